@@ -2,6 +2,12 @@
 // once, and a plugin receives one of these.
 package input
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // An Array is a dense array of numbers in row-major order. A scalar has no
 // Shape and one number; an absent array has neither.
 type Array struct {
@@ -20,4 +26,82 @@ type Entry struct {
 	Name  string
 	Array Array
 	Text  string
+}
+
+// Any stands for a length that [Arrays.Get] should not check.
+const Any = -1
+
+// Find returns the entry with the given name.
+func (a *Arrays) Find(name string) (Entry, bool) {
+	i := slices.IndexFunc(a.Entries, func(e Entry) bool { return e.Name == name })
+	if i < 0 {
+		return Entry{}, false
+	}
+	return a.Entries[i], true
+}
+
+// Has reports whether the file has the key.
+func (a *Arrays) Has(name string) bool {
+	_, ok := a.Find(name)
+	return ok
+}
+
+// Get returns the array under a key, which must have the given shape. No shape
+// asks for one number, and [Any] stands for any length but 0. A lone number
+// also serves where every length may be 1.
+func (a *Arrays) Get(name string, shape ...int) (Array, error) {
+	entry, ok := a.Find(name)
+	if !ok {
+		return Array{}, fmt.Errorf("%s: the key %q is missing", a.File, name)
+	}
+	array := entry.Array
+	if array.Shape == nil && array.Data == nil {
+		return Array{}, fmt.Errorf("%s: %s must be %s, not the text %.30q", a.File, name, shapeName(shape), entry.Text)
+	}
+	if len(array.Shape) == 0 && len(shape) > 0 {
+		array.Shape = slices.Repeat([]int{1}, len(shape))
+	}
+	if !slices.EqualFunc(array.Shape, shape, func(got, want int) bool { return got == want || want == Any && got > 0 }) {
+		return Array{}, fmt.Errorf("%s: %s must be %s, not %s", a.File, name, shapeName(shape), shapeName(entry.Array.Shape))
+	}
+	return array, nil
+}
+
+// Only returns an error if the file has a key that is not among the known ones.
+func (a *Arrays) Only(known ...string) error {
+	for _, entry := range a.Entries {
+		if !slices.Contains(known, entry.Name) {
+			return fmt.Errorf("%s: unknown key %.40q; the keys are %s", a.File, entry.Name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// Place returns the indices of Data[k], such as "[2][0]".
+func (a Array) Place(k int) string {
+	index := make([]int, len(a.Shape))
+	for axis, length := range slices.Backward(a.Shape) {
+		index[axis], k = k%length, k/length
+	}
+	return Brackets(index)
+}
+
+// Brackets writes a shape or an index as messages do: "[3][any]".
+func Brackets(numbers []int) string {
+	var text strings.Builder
+	for _, n := range numbers {
+		if n == Any {
+			text.WriteString("[any]")
+		} else {
+			fmt.Fprintf(&text, "[%d]", n)
+		}
+	}
+	return text.String()
+}
+
+func shapeName(shape []int) string {
+	if len(shape) == 0 {
+		return "one number"
+	}
+	return "an array of shape " + Brackets(shape)
 }
