@@ -117,3 +117,6 @@ func (x Number) Bits() int { return max(x.rat().Num().BitLen(), x.rat().Denom().
 
 // String returns x as "a/b", or as "a" if it is whole.
 func (x Number) String() string { return x.rat().RatString() }
+
+// Abs returns |x|.
+func (x Number) Abs() Number { return Number{new(big.Rat).Abs(x.rat())} }

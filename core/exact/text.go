@@ -38,3 +38,24 @@ func (x *Number) UnmarshalText(text []byte) (err error) {
 	*x, err = Parse(string(text))
 	return err
 }
+
+// Short returns x for a reader: as a short fraction or decimal if it is one,
+// and otherwise as ten digits followed by an ellipsis.
+func (x Number) Short() string {
+	const shortest, digits = 9, 10
+	fraction := x.String()
+	if len(fraction) <= shortest {
+		return fraction
+	}
+	text := new(big.Float).SetPrec(64).SetRat(x.Rat()).Text('g', digits)
+	if back, err := Parse(text); err == nil && back.Equal(x) {
+		return text
+	}
+	if len(fraction) <= shortest+digits {
+		return fraction
+	}
+	if mantissa, exponent, ok := strings.Cut(text, "e"); ok {
+		return mantissa + "…e" + exponent
+	}
+	return text + "…"
+}
