@@ -1,0 +1,13 @@
+//go:build !purego
+
+package kernel
+
+import "testing"
+
+func TestNarrowerInstructionSets(t *testing.T) {
+	defer func(avx2, avx512 bool) { useAVX2, useAVX512 = avx2, avx512 }(useAVX2, useAVX512)
+	useAVX512 = false
+	t.Run("AVX2", TestKernels)
+	useAVX2 = false
+	t.Run("plain", TestKernels)
+}
