@@ -6,7 +6,7 @@ type MDP struct {
 	File            string // as the user named it, for messages
 	Gamma           float64
 	States, Actions int
-	Edges           []Edge    // ordered by state, then action; a repeated (State, Action, Next) is a random reward
+	Edges           []Edge    // ordered by state, then action, none out of a terminal state; a repeated (State, Action, Next) is a random reward
 	Start           []float64 // [S], zero on terminal states
 	Terminal        []bool    // [S]
 	Features        Array     // [S][d] or [S][A][d]; absent if the file has none
