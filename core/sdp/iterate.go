@@ -1,0 +1,130 @@
+package sdp
+
+import (
+	"math"
+	"slices"
+)
+
+// An iterate is a primal point with its slack S = UᵀU, and a dual point Z = KKᵀ.
+// Steps are computed in the frame in which S is the identity: there Z is
+// Ẑ = UZUᵀ ≈ μI, however badly conditioned S has become.
+type iterate struct {
+	x     []float64
+	gamma float64
+	// Until x is feasible the slack is S(x, γ) + lift·shift.
+	lift  float64
+	shift matrix
+
+	s, u, w, wT matrix // W = U⁻¹
+	k, z, zHat  matrix
+	mu          float64   // ⟨S, Z⟩/ν
+	load        []float64 // ⟨A_i − γB_i, Z⟩, which is the cost once Z is feasible
+}
+
+// A solver holds an iterate and all the memory that its steps need.
+type solver struct {
+	*model
+	iterate
+	newton     newton
+	iterations int
+
+	predictor, corrector direction
+	aim                  matrix // what Ẑ + dẐ + dŜ·Ẑ should come to
+	one, two, three      matrix // scratch
+	target, rhs, nextX   []float64
+}
+
+func newSolver(p *Problem, gamma float64) (*solver, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	s := &solver{model: compile(p, gamma)}
+	var err error
+	if s.newton, err = planNewton(s.model); err != nil {
+		return nil, err
+	}
+	s.gamma = gamma
+	s.allocate(&s.shift, &s.s, &s.u, &s.w, &s.wT, &s.k, &s.z, &s.zHat, &s.aim, &s.one, &s.two, &s.three,
+		&s.predictor.s, &s.predictor.z, &s.corrector.s, &s.corrector.z)
+	carve(s.unknowns, &s.x, &s.load, &s.target, &s.rhs, &s.nextX, &s.predictor.x, &s.corrector.x)
+	return s, nil
+}
+
+func (s *solver) point() Point { return Point{s.gamma, slices.Clone(s.x)} }
+
+// restart puts the iterate at (x, γ) with the given positive definite slack, and
+// at Z = μS⁻¹, which is perfectly centred. A nil x is zero.
+func (s *solver) restart(x []float64, gamma float64, slack matrix, mu float64) bool {
+	clear(s.x)
+	copy(s.x, x)
+	s.gamma, s.lift = gamma, 1
+	s.evaluate(s.shift, s.x, gamma)
+	scale(s.shift, -1)
+	axpy(1, slack, s.shift)
+	copy(s.s, slack)
+	copy(s.u, slack)
+	if !s.cholesky(s.u) {
+		return false
+	}
+	s.invertUpper(s.k, s.u)
+	scale(s.k, math.Sqrt(mu))
+	return s.refresh()
+}
+
+// refresh derives the rest of the iterate from U and K, and reports whether it is finite.
+func (s *solver) refresh() bool {
+	s.invertUpper(s.w, s.u)
+	s.transpose(s.wT, s.w)
+	s.transpose(s.one, s.k)
+	s.product(s.z, s.k, s.one)
+	s.product(s.two, s.u, s.k)
+	s.transpose(s.one, s.two)
+	s.product(s.zHat, s.two, s.one)
+	s.mu = dot(s.two, s.two) / float64(s.order)
+	s.adjoint(s.load, s.z, s.gamma)
+	return s.mu > 0 && finite(s.mu)
+}
+
+// toFrame takes a matrix like S to the frame of the iterate, in place.
+func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w) }
+
+// fromFrame takes a matrix like Ẑ back from that frame.
+func (s *solver) fromFrame(dst, a matrix) { s.sandwich(dst, s.w, a, s.wT) }
+
+// move takes the given steps along d. It fails, and leaves x and γ as they
+// were, if rounding has pushed the new point out of the cone.
+func (s *solver) move(d *direction, primal, dual float64) bool {
+	if !(max(primal, dual) > shortestStep) {
+		return false
+	}
+	copy(s.one, s.zHat)
+	axpy(dual, d.z, s.one)
+	if !s.cholesky(s.one) {
+		return false
+	}
+	copy(s.nextX, s.x)
+	axpy(primal, d.x, s.nextX)
+	gamma, lift := s.gamma+primal*d.gamma, s.lift*(1-primal*d.drop)
+	s.evaluate(s.two, s.nextX, gamma)
+	if lift > 0 && s.canDropLift(s.two, lift) {
+		lift = 0
+	}
+	axpy(lift, s.shift, s.two)
+	copy(s.three, s.two)
+	if !s.cholesky(s.three) {
+		return false
+	}
+	s.x, s.nextX, s.gamma, s.lift = s.nextX, s.x, gamma, lift
+	s.s, s.two, s.u, s.three = s.two, s.s, s.three, s.u
+	s.transpose(s.two, s.one)
+	s.product(s.k, s.w, s.two)
+	return s.refresh()
+}
+
+// canDropLift reports whether the true slack is at least half the lifted one,
+// so that the iterate stays well inside without the lift.
+func (s *solver) canDropLift(slack matrix, lift float64) bool {
+	copy(s.three, slack)
+	axpy(-lift, s.shift, s.three)
+	return s.cholesky(s.three)
+}

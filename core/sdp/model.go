@@ -1,0 +1,147 @@
+package sdp
+
+import "math"
+
+// A term adds value·x[unknown] to one cell of a matrix.
+type term struct {
+	unknown, cell int32
+	value         float64
+}
+
+// An operator is a linear map from the unknowns to matrices. It lists both
+// triangles, and the terms of block k are terms[starts[k]:starts[k+1]].
+type operator struct {
+	terms  []term
+	starts []int
+}
+
+func (o *operator) block(k int) []term { return o.terms[o.starts[k]:o.starts[k+1]] }
+
+// addTo adds factor·O(x) to dst.
+func (o *operator) addTo(dst matrix, factor float64, x []float64) {
+	for _, t := range o.terms {
+		dst[t.cell] += factor * t.value * x[t.unknown]
+	}
+}
+
+// addAdjointTo adds factor·⟨O_i, z⟩ to each dst[i].
+func (o *operator) addAdjointTo(dst []float64, factor float64, z matrix) {
+	for _, t := range o.terms {
+		dst[t.unknown] += factor * t.value * z[t.cell]
+	}
+}
+
+// A model is a Problem in the solver's form: S(x, γ) = C + A(x) − γB(x).
+type model struct {
+	layout
+	unknowns int
+	spans    []span
+	a, b     operator
+	constant matrix // C, at the γ given to compile; nil if there is none
+}
+
+func compile(p *Problem, gamma float64) *model {
+	m := &model{unknowns: p.Unknowns}
+	m.layout, m.spans = newLayout(p.Blocks)
+	m.a = m.gather(p, func(b Block) []Entry { return b.A }, 1)
+	m.b = m.gather(p, func(b Block) []Entry { return b.B }, -gamma)
+	return m
+}
+
+// gather builds one operator, and adds its constants, times weight, to C.
+func (m *model) gather(p *Problem, part func(Block) []Entry, weight float64) operator {
+	count := 0
+	for _, block := range p.Blocks {
+		count += len(part(block))
+	}
+	o := operator{terms: make([]term, 0, 2*count), starts: make([]int, 1, len(p.Blocks)+1)}
+	add := func(e Entry, cell int) {
+		if e.Unknown != Constant {
+			o.terms = append(o.terms, term{int32(e.Unknown), int32(cell), e.Value})
+			return
+		}
+		if m.constant == nil {
+			m.allocate(&m.constant)
+		}
+		m.constant[cell] += weight * e.Value
+	}
+	for k, block := range p.Blocks {
+		s := m.spans[k]
+		for _, e := range part(block) {
+			if e.Value == 0 {
+				continue
+			}
+			add(e, s.offset+e.Row*s.size+e.Col)
+			if e.Row != e.Col {
+				add(e, s.offset+e.Col*s.size+e.Row)
+			}
+		}
+		o.starts = append(o.starts, len(o.terms))
+	}
+	return o
+}
+
+// apply sets dst = A(x) − γB(x).
+func (m *model) apply(dst matrix, x []float64, gamma float64) {
+	clear(dst)
+	m.a.addTo(dst, 1, x)
+	m.b.addTo(dst, -gamma, x)
+}
+
+// evaluate sets dst = S(x, γ).
+func (m *model) evaluate(dst matrix, x []float64, gamma float64) {
+	m.apply(dst, x, gamma)
+	if m.constant != nil {
+		axpy(1, m.constant, dst)
+	}
+}
+
+// adjoint sets dst[i] = ⟨A_i − γB_i, z⟩.
+func (m *model) adjoint(dst []float64, z matrix, gamma float64) {
+	clear(dst)
+	m.a.addAdjointTo(dst, 1, z)
+	m.b.addAdjointTo(dst, -gamma, z)
+}
+
+// eachTerm visits the terms of A − γB in block k.
+func (m *model) eachTerm(k int, gamma float64, visit func(t term)) {
+	for _, t := range m.a.block(k) {
+		visit(t)
+	}
+	for _, t := range m.b.block(k) {
+		t.value *= -gamma
+		visit(t)
+	}
+}
+
+// rounding bounds the relative error of one term of S: half a unit in the last
+// place for the coefficient, and as much again for each of its product and sum.
+const rounding = 3 * 0x1p-53
+
+// survivesRounding reports whether S stays positive definite when each of its
+// terms is off by rounding. s and noise are scratch.
+func (m *model) survivesRounding(p Point, s, noise matrix) bool {
+	m.evaluate(s, p.X, p.Gamma)
+	clear(noise)
+	for i, v := range m.constant {
+		noise[i] = math.Abs(v)
+	}
+	for k := range m.spans {
+		m.eachTerm(k, p.Gamma, func(t term) { noise[t.cell] += math.Abs(t.value * p.X[t.unknown]) })
+	}
+	axpy(-rounding, noise[:m.scalars], s[:m.scalars])
+	for _, at := range m.dense {
+		// Gershgorin's bound, in the units in which the diagonal of S is 1.
+		block, errs, n := at.of(s), at.of(noise), at.size
+		roots := m.square[:n]
+		for i := range roots {
+			roots[i] = math.Sqrt(block[i*(n+1)])
+		}
+		for i, root := range roots {
+			for j, other := range roots {
+				block[i*(n+1)] -= rounding * errs[i*n+j] * root / other
+			}
+		}
+	}
+	return m.cholesky(s)
+}

@@ -1,0 +1,56 @@
+package sdpa
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// A scanner cuts a file into lines of words, without comments or punctuation.
+type scanner struct {
+	rest   string
+	line   int
+	words  []string // what is left of the line
+	buffer []string
+}
+
+// nextLine moves to the next line that has a word, and reports whether there is one.
+func (s *scanner) nextLine() bool {
+	for s.rest != "" {
+		var line string
+		line, s.rest, _ = strings.Cut(s.rest, "\n")
+		s.line++
+		if i := strings.IndexAny(line, `"*#=`); i >= 0 {
+			line = line[:i]
+		}
+		s.buffer = s.buffer[:0]
+		for word := range strings.FieldsFuncSeq(line, isSeparator) {
+			s.buffer = append(s.buffer, word)
+		}
+		if s.words = s.buffer; len(s.words) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func isSeparator(r rune) bool {
+	return r == ',' || r == '{' || r == '}' || r == '(' || r == ')' || unicode.IsSpace(r)
+}
+
+// word returns the next word, on this line or a later one.
+func (s *scanner) word(expected string) (string, error) {
+	if len(s.words) == 0 && !s.nextLine() {
+		return "", fmt.Errorf("the file ends where it should give %s", expected)
+	}
+	word := s.words[0]
+	s.words = s.words[1:]
+	return word, nil
+}
+
+// dropRemark skips the rest of the line if it is prose, as in "3 mDIM".
+func (s *scanner) dropRemark() {
+	if len(s.words) > 0 && !strings.ContainsAny(s.words[0][:1], "0123456789+-.") {
+		s.words = nil
+	}
+}
