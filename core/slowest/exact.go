@@ -1,0 +1,227 @@
+package slowest
+
+import (
+	"math"
+	"math/big"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+)
+
+const (
+	// Exact elimination is the quicker test up to this many unknowns,
+	eliminationFirst = 9
+	// and past this many it takes too long.
+	eliminationLimit = 45
+	// Each round of refinement gains floatBits less the condition number's.
+	refinements = 6
+	floatBits   = 52
+)
+
+// An operator is T − I as whole numbers over a common denominator.
+type operator struct {
+	sizes       []int
+	change      matrix[whole]
+	denominator *big.Int
+}
+
+// exactOperator returns the function that forms an instance's operator.
+func exactOperator(m *firstorder.Method, live liveness) func(Instance) operator {
+	if m.Epoch != nil {
+		long := newModel(m, live, toWide)
+		return func(in Instance) operator {
+			change, denominator := clearDenominators(convert(long.change(in), wide.exact))
+			return operator{long.blocks(in), change, denominator}
+		}
+	}
+	rational := newModel(m, live, func(x exact.Number) exact.Number { return x })
+	return func(in Instance) operator {
+		// Sums of rationals cost a gcd each, so the terms are made whole first.
+		var terms []term[whole]
+		var weights []exact.Number
+		for _, t := range rational.at(in, 0).terms(rational.steps[0]) {
+			left, a := clearDenominators(t.left)
+			right, b := clearDenominators(t.right)
+			terms = append(terms, term[whole]{to: t.to, from: t.from, left: left, right: right})
+			weights = append(weights, t.weight.Div(exact.FromRat(new(big.Rat).SetInt(a.Mul(a, b)))))
+		}
+		scaled, denominator := clearDenominators(matrix[exact.Number]{weights})
+		for k := range terms {
+			terms[k].weight = scaled[0][k]
+		}
+		sizes := rational.blocks(in)
+		return operator{sizes, assemble(sizes, terms), denominator}
+	}
+}
+
+func clearDenominators(a matrix[exact.Number]) (matrix[whole], *big.Int) {
+	common, factor := big.NewInt(1), new(big.Int)
+	for _, row := range a {
+		for _, x := range row {
+			if !x.IsInt() {
+				d := x.Rat().Denom()
+				common.Mul(common, factor.Quo(d, factor.GCD(nil, nil, common, d)))
+			}
+		}
+	}
+	return convert(a, func(x exact.Number) whole {
+		r := x.Rat()
+		return whole{r.Num().Mul(r.Num(), factor.Quo(common, r.Denom()))}
+	}), common
+}
+
+// mayExceed reports whether the gap exceeds γ. False is always proved; true is also
+// the answer for a large system that floats cannot solve.
+func (o operator) mayExceed(at decimal) bool {
+	a := o.shifted(at.value().Rat())
+	var x []big.Int
+	if len(a) > eliminationFirst {
+		x = o.refine(a)
+	}
+	if x == nil && len(a) > eliminationLimit {
+		return true
+	}
+	if x == nil {
+		x = eliminate(a)
+	}
+	return x != nil && o.definite(x)
+}
+
+// shifted returns a positive multiple of (1 − γ)I − T, and then a column with the blocks I.
+func (o operator) shifted(gamma *big.Rat) [][]big.Int {
+	n, shift := len(o.change), new(big.Int).Mul(gamma.Num(), o.denominator)
+	a, minus := make([][]big.Int, n), new(big.Int).Neg(gamma.Denom())
+	for i, row := range o.change {
+		a[i] = make([]big.Int, n+1)
+		for j, x := range row {
+			if !x.IsZero() {
+				a[i][j].Mul(x.Int, minus)
+			}
+		}
+		a[i][i].Sub(&a[i][i], shift)
+	}
+	for k, start := range blockStarts(o.sizes)[:len(o.sizes)] {
+		for i := range o.sizes[k] {
+			a[start+packed(i, i)][n].SetInt64(1)
+		}
+	}
+	return a
+}
+
+// definite reports whether each block of x is positive definite.
+func (o operator) definite(x []big.Int) bool {
+	for k, start := range blockStarts(o.sizes)[:len(o.sizes)] {
+		block := make([][]big.Int, o.sizes[k])
+		for i := range block {
+			block[i] = make([]big.Int, len(block))
+			for j := range block {
+				block[i][j].Set(&x[start+packed(i, j)])
+			}
+		}
+		for i := range block {
+			if block[i][i].Sign() <= 0 {
+				return false
+			}
+			clearColumn(block, i)
+		}
+	}
+	return true
+}
+
+// clearColumn is step k of Bareiss's elimination, whose divisions are exact.
+func clearColumn(a [][]big.Int, k int) {
+	var first, second, rest big.Int
+	for _, row := range a[k+1:] {
+		for j := k + 1; j < len(row); j++ {
+			first.Sub(first.Mul(&row[j], &a[k][k]), second.Mul(&row[k], &a[k][j]))
+			if k == 0 {
+				row[j].Set(&first)
+			} else {
+				row[j].QuoRem(&first, &a[k-1][k-1], &rest)
+			}
+		}
+	}
+}
+
+// eliminate returns a positive multiple of the solution, or nil if a is singular. It overwrites a.
+func eliminate(a [][]big.Int) []big.Int {
+	n := len(a)
+	for k := range n {
+		pivot := k
+		for pivot < n && a[pivot][k].Sign() == 0 {
+			pivot++
+		}
+		if pivot == n {
+			return nil
+		}
+		a[k], a[pivot] = a[pivot], a[k]
+		clearColumn(a, k)
+	}
+	x, determinant := make([]big.Int, n), new(big.Int).Abs(&a[n-1][n-1])
+	var product big.Int
+	for i := n - 1; i >= 0; i-- {
+		x[i].Mul(determinant, &a[i][n])
+		for j := i + 1; j < n; j++ {
+			x[i].Sub(&x[i], product.Mul(&a[i][j], &x[j]))
+		}
+		x[i].Quo(&x[i], &a[i][i])
+	}
+	return x
+}
+
+// refine returns an x whose image under a is positive definite, which decides as well
+// as the exact solution does, or nil. Floats propose it, and whole numbers check it.
+func (o operator) refine(a [][]big.Int) []big.Int {
+	n := len(a)
+	rounded, exponents := mat.NewDense(n, n, nil), make([]int, n)
+	for i, row := range a {
+		for j := range n {
+			exponents[i] = max(exponents[i], row[j].BitLen())
+		}
+		for j := range n {
+			rounded.Set(i, j, scaledFloat(&row[j], -exponents[i]))
+		}
+	}
+	var lu mat.LU
+	lu.Factorize(rounded)
+	// The right side is so long that rounding x to whole numbers does not show in it.
+	unit := uint(slices.Max(exponents) + floatBits)
+	x, image, step := make([]big.Int, n), make([]big.Int, n), mat.NewVecDense(n, nil)
+	var product big.Int
+	for range refinements {
+		for i, row := range a {
+			step.SetVec(i, scaledFloat(product.Sub(product.Lsh(&row[n], unit), &image[i]), -exponents[i]))
+		}
+		_ = lu.SolveVecTo(step, false, step) // a poor solution fails the check
+		if size := mat.Norm(step, 1); math.IsNaN(size) || math.IsInf(size, 0) {
+			return nil
+		}
+		for j := range x {
+			big.NewFloat(step.AtVec(j)).Int(&product)
+			x[j].Add(&x[j], &product)
+		}
+		for i, row := range a {
+			image[i].SetInt64(0)
+			for j := range x {
+				image[i].Add(&image[i], product.Mul(&row[j], &x[j]))
+			}
+		}
+		if o.definite(image) {
+			return x
+		}
+	}
+	return nil
+}
+
+// scaledFloat returns x·2^exponent.
+func scaledFloat(x *big.Int, exponent int) float64 {
+	if x.Sign() == 0 {
+		return 0
+	}
+	f := new(big.Float).SetPrec(floatBits + 1).SetInt(x)
+	scaled, _ := f.SetMantExp(f, exponent).Float64()
+	return scaled
+}

@@ -1,0 +1,176 @@
+// Package slowest finds the concrete problem on which a first-order method is
+// slowest, among those that can be solved exactly. No certificate can beat it,
+// so it shows how tight one is.
+//
+// On quadratics f_j = ½c_j x² a step is linear, and second moments follow a linear
+// map T that keeps positive semidefinite matrices so. Terms come in groups k of
+// n_k equal curvatures. Let p = (z, Ȳ_1, Ȳ_2, ...) hold the shared variables and the
+// groups' table means, Σ = E ppᵀ, and D_k the expected covariance of group k's
+// rows. For i in group k and e = Y_i − Ȳ_k, p⁺ = M_k p + N_k e, and row i differs from
+// the other rows' rule, whose own factor is R, by J_k p + Je. Then
+//
+//	Σ⁺   = Σ_k (n_k/n)(M_k Σ M_kᵀ + N_k D_k N_kᵀ)
+//	D_k⁺ = R D_k Rᵀ + (R D_k Jᵀ + J D_k Rᵀ)/n + (n_k − 1)/(n n_k)·(J_k Σ J_kᵀ + J D_k Jᵀ)
+//
+// and the gap is the least real part of an eigenvalue of I − T. Floats only rank
+// the candidates. The gap exceeds γ exactly if ((1 − γ)I − T)X = I has a positive
+// definite solution, and that test, in whole numbers, fixes the digits.
+package slowest
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+)
+
+const (
+	// MaxUnknowns is the most second moments that are followed, as with 24 variables.
+	MaxUnknowns = 300
+	// rankingWork bounds candidates × unknowns³, to a fraction of a second.
+	rankingWork = 2e7
+	// The error of a float eigenvalue, relative to the largest: when it stands alone, and
+	// in a Jordan block of size 3, which textbook momentum has.
+	floatError  = 1e-14
+	jordanError = 3e-5
+	// estimateError is a tenth of the tolerance of a search for a rate.
+	estimateError = 1e-5
+)
+
+// A Result is the slowest instance found.
+type Result struct {
+	Instance Instance
+
+	// Gap is 1 − ρ² for an iteration or an epoch, or the decay of a flow, rounded up
+	// to 7 digits. It is at most 0 if the method does not converge.
+	Gap float64
+
+	// Bound, under a horizon, is (g(x_N) − g*)/(L|x₀ − x*|²).
+	Bound float64
+
+	// Floor is the largest limit of E|x − x*|² found, and Noisiest the instance that has
+	// it. Noisiest is nil unless the method converges and has σ² or an absolute error.
+	Floor    float64
+	Noisiest *Instance
+}
+
+// Find returns the slowest instance for a method that passes CheckRules. It returns
+// nil if it has none: when the method brings supply rates of its own, which a
+// quadratic may break, or has more than MaxUnknowns second moments.
+func Find(ctx context.Context, m *firstorder.Method) (*Result, error) { return find(ctx, m, false) }
+
+// Estimate is Find without the floor, and without the exact test where floats are
+// good to 5 digits. Its Gap is not rounded.
+func Estimate(ctx context.Context, m *firstorder.Method) (*Result, error) { return find(ctx, m, true) }
+
+func find(ctx context.Context, m *firstorder.Method, quickly bool) (*Result, error) {
+	if len(m.Supplies) > 0 {
+		return nil, nil
+	}
+	live := findLive(m)
+	rounded := newModel(m, live, toFloat)
+	if m.Schedule == firstorder.Horizon {
+		return worstAtHorizon(ctx, rounded)
+	}
+	ranked, err := rank(ctx, rounded, candidates(m))
+	if err != nil || len(ranked) == 0 {
+		return nil, err
+	}
+	first := ranked[0]
+	sure := !slices.ContainsFunc(ranked, func(e estimate) bool { return e.gap-e.doubt < first.gap-math.Abs(first.gap)*estimateError })
+	if quickly && sure && first.gap != 0 {
+		return &Result{Instance: first.instance, Gap: first.gap}, nil
+	}
+	result, err := confirm(ctx, m, live, ranked)
+	if !quickly && result != nil && result.Gap > 0 && m.Schedule == firstorder.Iteration && m.Noisy() {
+		result.Floor, result.Noisiest = highestFloor(rounded, ranked)
+	}
+	return result, err
+}
+
+// An estimate is an instance's gap in floats.
+type estimate struct {
+	instance   Instance
+	gap, doubt float64
+	unknowns   int
+}
+
+// rank returns estimates for the instances, slowest first.
+func rank(ctx context.Context, m *model[float], instances []Instance) (ranked []estimate, err error) {
+	const always = 3 // candidates, whatever they cost
+	work := 0.0
+	for _, instance := range instances {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		n := m.unknowns(instance)
+		if work += math.Pow(float64(n), 3); n > MaxUnknowns || work > rankingWork && len(ranked) >= always {
+			continue
+		}
+		instance.RandomPick = m.Epoch != nil && m.Epoch.Average != nil
+		gap, doubt := floatGap(m.change(instance))
+		ranked = append(ranked, estimate{instance, gap, doubt, n})
+	}
+	slices.SortStableFunc(ranked, func(a, b estimate) int { return cmp.Compare(a.gap, b.gap) })
+	return ranked, nil
+}
+
+// floatGap returns the least real part of an eigenvalue of −change, and how wrong it may be.
+func floatGap(change matrix[float]) (gap, doubt float64) {
+	var eigen mat.Eigen
+	dense, finite := toDense(change)
+	if !finite || !eigen.Factorize(dense, mat.EigenNone) {
+		return 0, math.Inf(1)
+	}
+	values, largest := eigen.Values(nil), 0.0
+	for i, value := range values {
+		largest = max(largest, cmplx.Abs(value), math.Abs(dense.At(i, i))) // both are free of units
+	}
+	gap, lowest := math.Inf(1), math.Inf(1)
+	for i, value := range values {
+		nearest := largest
+		for j, other := range values {
+			if j != i {
+				nearest = min(nearest, cmplx.Abs(value-other))
+			}
+		}
+		relative := jordanError
+		if nearest > 0 {
+			relative = min(relative, floatError*(largest/nearest)*(largest/nearest))
+		}
+		gap, lowest = min(gap, -real(value)), min(lowest, -real(value)-relative*largest)
+	}
+	if math.Abs(gap) <= floatError*largest {
+		return 0, gap - lowest + floatError*largest
+	}
+	return gap, gap - lowest
+}
+
+// confirm brackets the gap of the first instance exactly, and of each other that
+// floats cannot tell from it.
+func confirm(ctx context.Context, m *firstorder.Method, live liveness, ranked []estimate) (*Result, error) {
+	var result *Result
+	least, form := lastDecimal, exactOperator(m, live)
+	for _, e := range ranked {
+		if result != nil && (e.gap-e.doubt >= result.Gap || e.unknowns > eliminationLimit || least == -lastDecimal) {
+			continue
+		}
+		operator := form(e.instance)
+		if result != nil && operator.mayExceed(least-1) {
+			continue
+		}
+		gap, err := firstFalse(ctx, min(decimalNear(e.gap), least-1), operator.mayExceed)
+		if err != nil {
+			return nil, err
+		}
+		if gap < least {
+			least, result = gap, &Result{Instance: e.instance, Gap: gap.value().Float64()}
+		}
+	}
+	return result, nil
+}
