@@ -116,7 +116,9 @@ func DecodeCallbackAnswer(m *pb.CallbackAnswer) constrained.Answer {
 	})}
 }
 
-func callbackVector(entries []float64) *pb.CallbackVector { return &pb.CallbackVector{Entries: entries} }
+func callbackVector(entries []float64) *pb.CallbackVector {
+	return &pb.CallbackVector{Entries: entries}
+}
 
 func convertEach[From, To any](from []From, convert func(From) To) []To {
 	if len(from) == 0 {

@@ -1,0 +1,62 @@
+// Command bench times lurie beside its peers in one run, and prints Markdown tables.
+//
+//	go run ./bench -python DIR/bin/python [SUITE ...]
+//
+// docs/performance.md says how to install the peers, and holds the current figures.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+)
+
+// suites holds what each file of this package adds with register.
+var suites = map[string]func(*Bench){}
+
+func register(name string, suite func(*Bench)) bool {
+	suites[name] = suite
+	return true
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &Bench{Cores: runtime.NumCPU()}
+	flag.StringVar(&b.Python, "python", "python3", "the Python that has the peers' packages")
+	flag.StringVar(&b.Shared, "shared", "../shared", "the folder with the acceptance files, whose data may not be copied here")
+	flag.BoolVar(&b.Quick, "quick", false, "leave out the peers that take longer than ten seconds")
+	flag.Parse()
+	names := flag.Args()
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(suites))
+	}
+	for _, name := range names {
+		if suites[name] == nil {
+			log.Fatalf("there is no suite %s; there are %v", name, slices.Sorted(maps.Keys(suites)))
+		}
+	}
+
+	b.Scratch = must(os.MkdirTemp("", "lurie-bench"))
+	defer os.RemoveAll(b.Scratch)
+	b.Shared, b.Lurie = must(filepath.Abs(b.Shared)), filepath.Join(b.Scratch, "lurie")
+	build := exec.Command("go", "build", "-o", b.Lurie, "./cmd/lurie")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	b.Time(build)
+	for _, name := range names {
+		fmt.Printf("\n## %s\n", name)
+		suites[name](b)
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Bench runs lurie and its peers under the same conditions.
+type Bench struct {
+	Lurie, Python   string
+	Shared, Scratch string // the acceptance files; a folder for generated inputs
+	Cores           int    // given to each side
+	Quick           bool
+}
+
+// On returns b with each side held to a number of cores.
+func (b Bench) On(cores int) *Bench {
+	b.Cores = cores
+	return &b
+}
+
+// A Sample is one run of a process.
+type Sample struct {
+	Seconds float64 // the whole process
+	Engine  float64 // lurie's seconds.engine
+	Bytes   float64 // the peak resident size of its largest process
+	Status  int
+	Output  []byte
+}
+
+// Time runs cmd once. Exit status 1, a "no", is a result; a higher one stops the benchmark.
+func (b *Bench) Time(cmd *exec.Cmd) Sample {
+	cores := strconv.Itoa(b.Cores)
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") }),
+		"OMP_NUM_THREADS="+cores, "GOMAXPROCS="+cores)
+	// A file, unlike a pipe, does not make the process wait for this one.
+	stdout := must(os.CreateTemp(b.Scratch, "stdout"))
+	defer os.Remove(stdout.Name())
+	defer stdout.Close()
+	var stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	began := time.Now()
+	err := cmd.Run()
+	sample := Sample{Seconds: time.Since(began).Seconds(), Output: must(os.ReadFile(stdout.Name()))}
+	if err != nil && (cmd.ProcessState.ExitCode() != 1 || len(sample.Output) == 0) {
+		panic(fmt.Sprintf("%v: %v\n%s", cmd, err, stderr.Bytes()))
+	}
+	sample.Status, sample.Bytes = cmd.ProcessState.ExitCode(), peakBytes(cmd.ProcessState)
+	return sample
+}
+
+// Run times a lurie command with --json, and returns the medians.
+func (b *Bench) Run(args ...string) Sample {
+	return Median(func() Sample {
+		sample := b.Time(exec.Command(b.Lurie, append(slices.Clone(args), "--json", "--timing")...))
+		sample.Engine = Decode[struct{ Seconds struct{ Engine float64 } }](sample)[0].Seconds.Engine
+		return sample
+	})
+}
+
+// Peer runs a script of bench/peers once.
+func (b *Bench) Peer(script string, args ...string) Sample {
+	cmd := exec.Command(b.Python, append([]string{filepath.Join("bench", "peers", script)}, args...)...)
+	cmd.Env = append(os.Environ(), "LURIE_SHARED="+b.Shared)
+	return b.Time(cmd)
+}
+
+// Median repeats run for a second or two, at least three times, and returns the median of each figure.
+func Median(run func() Sample) Sample {
+	var samples []Sample
+	for began := time.Now(); len(samples) < 3 || len(samples) < 31 && time.Since(began) < 2*time.Second; {
+		samples = append(samples, run())
+	}
+	middle := func(figure func(Sample) float64) float64 {
+		slices.SortFunc(samples, func(a, b Sample) int { return cmp.Compare(figure(a), figure(b)) })
+		return figure(samples[len(samples)/2])
+	}
+	median := samples[0]
+	median.Seconds = middle(func(s Sample) float64 { return s.Seconds })
+	median.Engine = middle(func(s Sample) float64 { return s.Engine })
+	median.Bytes = middle(func(s Sample) float64 { return s.Bytes })
+	return median
+}
+
+// Decode reads the JSON documents that a process printed.
+func Decode[T any](sample Sample) (documents []T) {
+	for decoder := json.NewDecoder(bytes.NewReader(sample.Output)); decoder.More(); {
+		var document T
+		if err := decoder.Decode(&document); err != nil {
+			panic(err)
+		}
+		documents = append(documents, document)
+	}
+	return documents
+}
+
+// Save writes a generated input, and returns its path.
+func (b *Bench) Save(name string, content []byte) string {
+	path := filepath.Join(b.Scratch, name)
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		panic(err)
+	}
+	return path
+}

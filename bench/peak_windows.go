@@ -1,0 +1,8 @@
+package main
+
+import (
+	"math"
+	"os"
+)
+
+func peakBytes(*os.ProcessState) float64 { return math.NaN() }

@@ -1,0 +1,82 @@
+package host
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/plugins"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+	"github.com/lurie-toolbox/lurie/host/internal/verb"
+)
+
+// analyses returns a command for each name of a verb.
+func analyses(env *verb.Env) (commands []*cobra.Command) {
+	for _, v := range env.Verbs {
+		if !slices.ContainsFunc(commands, func(cmd *cobra.Command) bool { return cmd.Name() == v.Name }) {
+			namesakes := slices.DeleteFunc(slices.Clone(env.Verbs), func(other verb.Verb) bool { return other.Name != v.Name })
+			commands = append(commands, analysis(env, namesakes))
+		}
+	}
+	return commands
+}
+
+// analysis returns the command that picks one of verbs by the kind of its method.
+func analysis(env *verb.Env, verbs []verb.Verb) *cobra.Command {
+	name := verbs[0].Name
+	cmd := &cobra.Command{
+		Use:               name + " METHOD [key=value ...]",
+		Short:             verbs[0].Summary,
+		Args:              needsMethod,
+		ValidArgsFunction: env.Complete(name),
+		RunE: func(cmd *cobra.Command, words []string) error {
+			method, err := env.Catalog.Open(cmd.Context(), words[0])
+			if err != nil {
+				return err
+			}
+			v, err := env.Find(name, method)
+			if err != nil {
+				return err
+			}
+			return analyse(cmd, v, method, words[1:])
+		},
+	}
+	var help, examples []string
+	for _, v := range verbs {
+		help, examples = append(help, strings.TrimSpace(v.Help)), append(examples, strings.Trim(v.Example, "\n"))
+		v.Offer(cmd.Flags())
+	}
+	cmd.Long, cmd.Example = strings.Join(help, "\n\n"), strings.Join(examples, "\n")
+	if slices.ContainsFunc(verbs, func(v verb.Verb) bool { return v.Plots }) {
+		verb.OfferFigures(cmd)
+	}
+	cmd.SetHelpFunc(helpWithParams(env, verbs))
+	return cmd
+}
+
+func needsMethod(_ *cobra.Command, words []string) error {
+	if len(words) == 0 || strings.Contains(words[0], "=") && !strings.HasSuffix(words[0], ".method") {
+		return fault.Inputf("name a method first (\"lurie list\" shows them all)")
+	}
+	return nil
+}
+
+func analyse(cmd *cobra.Command, v verb.Verb, method *plugins.Method, words []string) error {
+	args, err := verb.ParseArgs(words)
+	if err != nil {
+		return err
+	}
+	run, err := v.Configure(cmd.Flags())
+	if err != nil {
+		return err
+	}
+	progress := report.NewProgress()
+	outcome, err := v.Execute(cmd.Context(), run, &verb.Call{Method: method, Args: args, Files: new(verb.Files), Progress: progress.Set})
+	progress.Clear()
+	if err != nil {
+		return err
+	}
+	return verb.Show(cmd, *outcome)
+}

@@ -1,0 +1,7 @@
+// Package moments is the command line of an engine.
+package moments
+
+import "github.com/lurie-toolbox/lurie/host/internal/verb"
+
+// Verbs returns the analyses of this package.
+func Verbs() []verb.Verb { return nil }

@@ -1,0 +1,7 @@
+// Package solve is the command line of an engine.
+package solve
+
+import "github.com/lurie-toolbox/lurie/host/internal/verb"
+
+// Verbs returns the analyses of this package.
+func Verbs() []verb.Verb { return nil }

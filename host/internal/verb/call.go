@@ -1,0 +1,120 @@
+package verb
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/plugins"
+	"github.com/lurie-toolbox/lurie/sdk"
+)
+
+// A Call is one method with its parameters, to be analysed once.
+type Call struct {
+	Method *plugins.Method
+	Args   []sdk.Arg // as typed; only Prepare changes them
+	Files  *Files    // shared by the calls of one command
+
+	// Progress takes the share of a stage that is done. It is cheap, never nil
+	// during Run, and may be called from any goroutine.
+	Progress func(stage string, done float64)
+
+	// Values are the method's parameters and the verb's keys. They are ready when
+	// Run starts, and the result shows them as they stand when it ends.
+	Values sdk.Values
+	// Sections are printed after the Result. Prepare and Run may add to them.
+	Sections []Section
+
+	params    []sdk.Param
+	described atomic.Pointer[time.Time] // when the first description arrived
+}
+
+// ParseArgs reads the key=value words of a command line.
+func ParseArgs(words []string) ([]sdk.Arg, error) {
+	for _, word := range words {
+		if key, _, found := strings.Cut(word, "="); !found || key == "" {
+			return nil, fault.Inputf("%q is not key=value (write no spaces around =, and quote an expression)", word)
+		}
+	}
+	return sdk.Args(words...), nil
+}
+
+// Typed returns the text of one of Args.
+func (c *Call) Typed(name string) (text string, found bool) {
+	i := slices.IndexFunc(c.Args, func(a sdk.Arg) bool { return a.Name == name })
+	if i < 0 {
+		return "", false
+	}
+	return c.Args[i].Text, true
+}
+
+// Declares reports whether the method itself has a parameter.
+func (c *Call) Declares(name string) bool {
+	_, found := sdk.FindParam(c.Method.Params, name)
+	return found
+}
+
+// Override returns args with each of changes in place of its namesake, or added.
+func Override(args []sdk.Arg, changes ...sdk.Arg) []sdk.Arg {
+	kept := slices.DeleteFunc(slices.Clone(args), func(a sdk.Arg) bool {
+		return slices.ContainsFunc(changes, func(change sdk.Arg) bool { return change.Name == a.Name })
+	})
+	return append(kept, changes...)
+}
+
+// Resolve returns the values with some parameters changed. Defaults and expressions follow them.
+func (c *Call) Resolve(changes ...sdk.Arg) (sdk.Values, error) {
+	args := Override(c.Args, changes...)
+	for i := range args {
+		if p, declared := sdk.FindParam(c.params, args[i].Name); declared {
+			if err := c.Files.Load(p, &args[i]); err != nil {
+				return sdk.Values{}, err
+			}
+		}
+	}
+	return sdk.Resolve(c.params, args)
+}
+
+// Describe asks the plugin for its description, with some parameters changed if
+// any are given. It may be called from Prepare, and from several goroutines.
+func (c *Call) Describe(ctx context.Context, changes ...sdk.Arg) (d sdk.Description, err error) {
+	values := c.Values
+	if len(changes) > 0 || len(values.Names()) == 0 {
+		if values, err = c.Resolve(changes...); err != nil {
+			return d, err
+		}
+	}
+	d, err = c.Method.Describe(ctx, values)
+	c.described.CompareAndSwap(nil, new(time.Now()))
+	return d, err
+}
+
+// Execute prepares and resolves a call, and runs the analysis that v.Configure returned.
+func (v Verb) Execute(ctx context.Context, run Run, call *Call) (_ *Outcome, err error) {
+	defer fault.Recover(&err)
+	call.params = v.Params(call.Method.Info)
+	if call.Progress == nil {
+		call.Progress = func(string, float64) {}
+	}
+	if v.Prepare != nil {
+		if err := v.Prepare(ctx, call); err != nil {
+			return nil, err
+		}
+	}
+	if call.Values, err = call.Resolve(); err != nil {
+		return nil, err
+	}
+	call.described.Store(nil)
+	result, err := run(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	outcome := &Outcome{Result: result, Call: call}
+	if since := call.described.Load(); since != nil {
+		outcome.Engine = time.Since(*since)
+	}
+	return outcome, nil
+}

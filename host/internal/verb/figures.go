@@ -1,0 +1,58 @@
+package verb
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/figure"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+)
+
+// OfferFigures gives a command --plot and --csv, which Show then obeys.
+func OfferFigures(cmd *cobra.Command) {
+	OutputFlag(cmd.Flags(), "plot", "draw the curves in `FILE` (.svg, .png or .pdf)")
+	cmd.Flags().Bool("csv", false, "print the numbers of the curves as CSV")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("csv") && cmd.Flags().Changed("json") {
+			return fault.Inputf("give --csv or --json, not both")
+		}
+		if path, _ := cmd.Flags().GetString("plot"); cmd.Flags().Changed("plot") {
+			if err := figure.CheckFormat(filepath.Ext(path)); err != nil {
+				return fault.Inputf("--plot %s: %v", path, err)
+			}
+			return report.CheckWritable(path)
+		}
+		return nil
+	}
+}
+
+func (o *Outcome) figures() ([]figure.Figure, error) {
+	if plotted, ok := o.Result.(Plotted); ok {
+		if figures := plotted.Figures(); len(figures) > 0 {
+			return figures, nil
+		}
+	}
+	if err := o.Err(); err != nil {
+		return nil, err
+	}
+	return nil, fault.Inputf("this result has no curve for --plot or --csv; \"lurie sweep\" makes one by varying a parameter")
+}
+
+func (o *Outcome) writeCSV(w io.Writer) error {
+	figures, err := o.figures()
+	if err != nil {
+		return err
+	}
+	return figure.WriteCSV(w, figures)
+}
+
+func (o *Outcome) plot(path string) error {
+	figures, err := o.figures()
+	if err != nil {
+		return err
+	}
+	return report.WriteFile(path, func(w io.Writer) error { return figure.Draw(w, filepath.Ext(path), figures) })
+}

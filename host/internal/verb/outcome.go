@@ -1,0 +1,140 @@
+package verb
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/plugins"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+	"github.com/lurie-toolbox/lurie/sdk"
+)
+
+var started = time.Now()
+
+// An Outcome is a Result with the circumstances in which it was found.
+type Outcome struct {
+	Result
+	Call   *Call         // nil for a command that runs no method
+	Engine time.Duration // from description received to result
+}
+
+// Parts returns the structs whose fields make up the JSON document; see report.WriteJSON.
+func (o *Outcome) Parts() []any {
+	if o.Call == nil {
+		return []any{o.Result}
+	}
+	parts := []any{heading{o.Call.Method.Name, o.Call.Method.Plugin, Params{o.Call.Values}}, o.Result}
+	for _, section := range o.Call.Sections {
+		parts = append(parts, section)
+	}
+	return parts
+}
+
+type heading struct {
+	Method string           `json:"method"`
+	Plugin plugins.Identity `json:"plugin"`
+	Params Params           `json:"params"`
+}
+
+// Params shows the values of a call, as a line and as a JSON object.
+type Params struct{ sdk.Values }
+
+func (p Params) String() string {
+	var words []string
+	for _, name := range p.Names() {
+		if p.Type(name).IsNumber() {
+			words = append(words, name+"="+report.Digits(p.Float(name), 6))
+		} else {
+			words = append(words, name+"="+p.Text(name))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// MarshalJSONTo keeps the order of the parameter table.
+func (p Params) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	tokens := []jsontext.Token{jsontext.BeginObject}
+	for _, name := range p.Names() {
+		value := jsontext.String(p.Text(name))
+		if p.Type(name) == sdk.Whole {
+			value = jsontext.Int(p.Number(name).Int64())
+		} else if p.Type(name) == sdk.Number {
+			value = jsontext.Float(p.Float(name))
+		}
+		tokens = append(tokens, jsontext.String(name), value)
+	}
+	for _, token := range append(tokens, jsontext.EndObject) {
+		if err := encoder.WriteToken(token); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Report writes the result, the call's sections, and a line that says what was run.
+func (o *Outcome) Report(page *report.Page) {
+	o.Result.Report(page)
+	if o.Call == nil {
+		return
+	}
+	for _, section := range o.Call.Sections {
+		section.Report(page)
+	}
+	method := o.Call.Method
+	page.Say("%s %v (plugin %s %s)", method.Name, Params{o.Call.Values}, method.Plugin.Name, method.Plugin.Version)
+}
+
+// Show prints an outcome as --json, --timing and --csv ask, and draws it for
+// --plot. It returns fault.ErrNo if the answer is no.
+func Show(cmd *cobra.Command, o Outcome) (err error) {
+	asJSON, _ := cmd.Flags().GetBool("json")
+	timed, _ := cmd.Flags().GetBool("timing")
+	if asCSV, _ := cmd.Flags().GetBool("csv"); asCSV {
+		err = o.writeCSV(cmd.OutOrStdout())
+	} else {
+		err = o.write(cmd.OutOrStdout(), asJSON, timed)
+	}
+	if path, _ := cmd.Flags().GetString("plot"); path != "" && err == nil {
+		err = o.plot(path)
+	}
+	return cmp.Or(err, o.Err())
+}
+
+// Err returns fault.ErrNo if the answer is no.
+func (o *Outcome) Err() error {
+	if !o.Yes() {
+		return fault.ErrNo
+	}
+	return nil
+}
+
+type timing struct {
+	Seconds struct {
+		Engine float64 `json:"engine"`
+		Total  float64 `json:"total"`
+	} `json:"seconds"`
+}
+
+func (o *Outcome) write(w io.Writer, asJSON, timed bool) error {
+	var t timing
+	t.Seconds.Engine, t.Seconds.Total = o.Engine.Seconds(), time.Since(started).Seconds()
+	switch {
+	case asJSON && timed:
+		return report.WriteJSON(w, append(o.Parts(), t)...)
+	case asJSON:
+		return report.WriteJSON(w, o.Parts()...)
+	}
+	var page report.Page
+	o.Report(&page)
+	if timed {
+		page.Say("The engine took %s s, and the command %s s.", report.Digits(t.Seconds.Engine, 3), report.Digits(t.Seconds.Total, 3))
+	}
+	_, err := page.WriteTo(w)
+	return err
+}
