@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/big"
+	"slices"
 )
 
 // A Scale is what it takes to write some numbers as integers. The zero value
@@ -43,16 +44,42 @@ func (s *Scale) integer(dst *big.Int, x Number) {
 	}
 }
 
-// PositiveDefinite reports whether the symmetric matrix with the lower triangle
-// a is positive definite. It is exactly when its leading minors are positive,
-// and fraction-free elimination (Bareiss) yields them as its pivots.
-func PositiveDefinite(ctx context.Context, a Matrix) (bool, error) {
-	var scale Scale
-	for i, row := range a {
-		for j := range i + 1 {
-			scale.Include(row.At(j))
+// ScaleOf returns the scale of a matrix.
+func ScaleOf(a Matrix) (scale Scale) {
+	for _, row := range a {
+		for _, x := range row {
+			scale.Include(x)
 		}
 	}
+	return scale
+}
+
+// PositiveDefinite reports whether the symmetric matrix with the lower triangle
+// a is positive definite, which is to say that its leading minors are positive.
+func PositiveDefinite(ctx context.Context, a Matrix) (bool, error) {
+	if len(a) == 1 {
+		return a[0].At(0).Sign() > 0, nil
+	}
+	minors, err := leadingMinors(ctx, a, ScaleOf(a))
+	return err == nil && minors[len(minors)-1].Sign() > 0, err
+}
+
+// InverseForm returns v·A⁻¹·vᵀ for the positive definite A with the lower
+// triangle a. That is −det [A vᵀ; v 0] / det A.
+func InverseForm(ctx context.Context, a Matrix, v Vector) (Number, error) {
+	bordered := append(slices.Clip(a), v)
+	scale := ScaleOf(bordered)
+	minors, err := leadingMinors(ctx, bordered, scale)
+	if err != nil {
+		return Number{}, err
+	}
+	unit := fromBig(bigOne, scale.den, scale.low)
+	return fromBig(minors[len(a)], bigOne, 0).Div(fromBig(minors[len(a)-1], bigOne, 0)).Mul(unit).Neg(), nil
+}
+
+// leadingMinors returns those of a, written as integers, up to the first that
+// is not positive. They are the pivots of fraction-free elimination (Bareiss).
+func leadingMinors(ctx context.Context, a Matrix, scale Scale) (minors []*big.Int, err error) {
 	n := len(a)
 	cells := make([]big.Int, n*n)
 	for i, row := range a {
@@ -64,10 +91,10 @@ func PositiveDefinite(ctx context.Context, a Matrix) (bool, error) {
 	previous := bigOne
 	for k := range n {
 		pivot := &cells[k*n+k]
-		if err := ctx.Err(); err != nil || pivot.Sign() <= 0 {
-			return false, err
+		if minors = append(minors, pivot); pivot.Sign() <= 0 {
+			break
 		}
-		for i := k + 1; i < n; i++ {
+		for i := k + 1; i < n && ctx.Err() == nil; i++ {
 			for j := k + 1; j <= i; j++ {
 				left.Sub(left.Mul(&cells[i*n+j], pivot), right.Mul(&cells[i*n+k], &cells[j*n+k]))
 				cells[i*n+j].QuoRem(&left, previous, &rest)
@@ -75,5 +102,5 @@ func PositiveDefinite(ctx context.Context, a Matrix) (bool, error) {
 		}
 		previous = pivot
 	}
-	return true, nil
+	return minors, ctx.Err()
 }

@@ -111,22 +111,32 @@ func (s *Span) reduce(v Vector) (weights, rest Vector) {
 	return weights, v
 }
 
-// Solve returns an x of length n with a·x = b, if there is one. Entries that
-// the equations leave free are 0.
-func Solve(a Matrix, b Vector, n int) (x Vector, ok bool) {
-	var columns Span
+// Combine returns a t with Σ t_k·vectors[k] = target, if there is one. A vector
+// that depends on those before it gets the weight 0.
+func Combine(vectors Matrix, target Vector) (t Vector, ok bool) {
+	var span Span
 	var places []int
-	for k := range n {
-		if _, added := columns.Include(a.Column(k)); added {
+	for k, v := range vectors {
+		if _, added := span.Include(v); added {
 			places = append(places, k)
 		}
 	}
-	weights, ok := columns.Express(b)
-	x = make(Vector, n)
+	weights, ok := span.Express(target)
+	t = make(Vector, len(vectors))
 	for k, place := range places {
-		x[place] = weights.At(k)
+		t[place] = weights.At(k)
 	}
-	return x, ok
+	return t, ok
+}
+
+// Solve returns an x of length n with a·x = b, if there is one. Entries that
+// the equations leave free are 0.
+func Solve(a Matrix, b Vector, n int) (x Vector, ok bool) {
+	columns := make(Matrix, n)
+	for k := range columns {
+		columns[k] = a.Column(k)
+	}
+	return Combine(columns, b)
 }
 
 // Relations returns a basis of the t with Σ t_k·a[k] = 0.

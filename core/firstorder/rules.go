@@ -17,13 +17,18 @@ func broken(format string, args ...any) error { return &RuleError{fmt.Sprintf(fo
 // CheckRules returns a [*RuleError] for the first rule that m breaks. Each rule
 // closes a way to prove a false rate.
 func (m *Method) CheckRules() error {
+	_, err := m.Sound()
+	return err
+}
+
+// Sound is [Method.CheckRules], but also returns the fixed point that it found.
+func (m *Method) Sound() (FixedPoint, error) {
 	for _, check := range []func() error{m.checkClass, m.checkModes, m.checkCovered, m.checkNoise, m.checkEpoch} {
 		if err := check(); err != nil {
-			return err
+			return FixedPoint{}, err
 		}
 	}
-	_, err := m.FixedPoint()
-	return err
+	return m.FixedPoint()
 }
 
 func (m *Method) checkClass() error {

@@ -1,0 +1,106 @@
+package dissipation
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/internal/search"
+	"github.com/lurie-toolbox/lurie/core/sdp"
+)
+
+const (
+	// worstGap lets the gap go negative in the search for r, which would
+	// otherwise see a plateau.
+	worstGap = -1000
+	// rateTolerance is the error in r − θ, relative to its range, at which that search stops.
+	rateTolerance = 1e-3
+	// mostGrowth bounds r − θ.
+	mostGrowth = 1e3
+	// longestWeight bounds N·ln(r/θ) under an average, whose last step weighs
+	// that much more than it need.
+	longestWeight = 10
+)
+
+// bestEpoch searches the rate r ≥ θ by which the steps of an epoch are weighted.
+func (s *solver) bestEpoch(ctx context.Context) (*lmi.Theorem, error) {
+	room, err := s.largestGrowth(ctx)
+	if err != nil || room < 0 {
+		return nil, err
+	}
+	fixed := s.Gap
+	s.Gap = exact.Number{}
+	interval := s.interval()
+	s.Gap, interval.Low = fixed, worstGap
+	var found []proposal
+	try := func(growth float64) (float64, error) {
+		p := proposal{view: gapView(), rate: s.Theta().Add(exact.Float(growth))}
+		var flaw error
+		if p.factors, flaw = s.Factors(exact.Number{}, p.rate); flaw != nil {
+			return math.Inf(1), nil
+		}
+		result, err := sdp.Largest(ctx, s.problem(p.view), interval)
+		if err != nil || len(result.Points) == 0 {
+			return math.Inf(1), err
+		}
+		p.points, interval.Start = result.Points, &result
+		found = append(found, p)
+		return math.Log1p(-result.Points[0].Gamma), nil
+	}
+	if err := overGrowth(try, room); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(found, func(a, b proposal) int { return cmp.Compare(b.points[0].Gamma, a.points[0].Gamma) })
+	for _, p := range found {
+		if fixed.Sign() > 0 {
+			result, err := sdp.Largest(ctx, s.problem(p.view), s.interval())
+			if p.points = result.Points; err != nil {
+				return nil, err
+			}
+		}
+		if theorem, err := s.decide(ctx, p); theorem != nil || err != nil {
+			return theorem, err
+		}
+	}
+	return nil, nil
+}
+
+// overGrowth minimises try from 0 to room. The least is often at 0, and then
+// one step away from there shows it.
+func overGrowth(try search.Function, room float64) error {
+	const firstStep = 0.01
+	atZero, err := try(0)
+	if err != nil || room == 0 {
+		return err
+	}
+	nearby, err := try(firstStep * room)
+	switch {
+	case err != nil:
+		return err
+	case nearby > atZero+gapTolerance:
+		return nil
+	}
+	_, err = search.Inside(try, 0, room, rateTolerance*room)
+	return err
+}
+
+// largestGrowth returns the largest useful r − θ at which the inequalities
+// within an epoch hold, or −1 if they never do.
+func (s *solver) largestGrowth(ctx context.Context) (float64, error) {
+	one, theta, high := exact.Int(1), s.Theta(), float64(mostGrowth)
+	if e := s.Method.Epoch; e.Average != nil {
+		high = min(high, theta.Float64()*math.Expm1(longestWeight/float64(e.Length)))
+	}
+	v := view{factors: lmi.Factors{lmi.One: one, lmi.Growth: theta.Sub(one), lmi.Ratio: one, lmi.End: one}, free: lmi.Growth, firstStage: true}
+	if math.IsInf(v.factors[lmi.Growth].Float64(), 0) {
+		return -1, nil
+	}
+	result, err := sdp.Largest(ctx, s.problem(v), sdp.Search{High: high, Tolerance: rateTolerance})
+	if err != nil || len(result.Points) == 0 {
+		return -1, err
+	}
+	return result.Points[0].Gamma, nil
+}

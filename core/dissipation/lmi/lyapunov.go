@@ -1,0 +1,188 @@
+package lmi
+
+import (
+	"strings"
+
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+)
+
+// What the engine remembers beside a method's own variables.
+const (
+	meanPoint = iota + 1
+	lastGradient
+	lastMove
+)
+
+// A coordinate is a function of the scaled variables, or a piece of memory.
+type coordinate struct {
+	sum    firstorder.Linear
+	memory int
+}
+
+type valueTerm struct {
+	unknown int
+	at      coordinate
+}
+
+// A slackTerm is a multiple of h between x* and the last point, or the tables' points.
+type slackTerm struct {
+	unknown        int
+	tabled, stored bool // stored: the stored triple comes first
+}
+
+// storageTerms says what the unknowns of a storage multiply.
+type storageTerms struct {
+	name              string
+	coordinates       []coordinate
+	p, s              quadratic
+	values            []valueTerm
+	slacks            []slackTerm
+	gradients, points exact.Vector // as in tables
+}
+
+// A Storage is a function in a certificate, in the method's own units and names:
+//
+//	zᵀPz + avg (Y_j − Ȳ)ᵀS(Y_j − Ȳ) + Σ Weight·Of,
+//
+// with z the Coordinates and Y_j the Rows, each measured from the fixed point.
+type Storage struct {
+	Name              string
+	Coordinates, Rows []string
+	P, S              exact.Matrix
+	Terms             []StorageTerm
+}
+
+// A StorageTerm is a multiple of a function value or of the slack in a fact.
+type StorageTerm struct {
+	Weight exact.Number
+	Of     string
+}
+
+// A Lyapunov is the functions that a certificate has found.
+type Lyapunov struct {
+	Storages []Storage
+	// Glossary explains the symbols that are not the method's own.
+	Glossary []string
+	// Presumes is what must hold at the start, or is empty.
+	Presumes string
+}
+
+type wording struct {
+	*firstorder.Notation
+	*Theorem
+	phi, last string
+}
+
+// Lyapunov spells out the functions of the certificate.
+func (t *Theorem) Lyapunov() (l Lyapunov) {
+	w := wording{Notation: t.System.Method.Notation(), Theorem: t}
+	w.phi, w.last = w.Fresh("φ"), w.Fresh("u")
+	for _, terms := range t.System.storages {
+		l.Storages = append(l.Storages, w.storage(terms))
+	}
+	terms := t.System.storages[0]
+	if len(terms.slacks) > 0 {
+		l.Glossary = append(l.Glossary, w.last+" is the query point of the step before",
+			"h_g(p, q) = (L − l)·(g(p) − g(q) − ⟨∇g(q), p − q⟩) − 1/2·|∇g(p) − ∇g(q)|² − l·L/2·|p − q|² + l·⟨∇g(p) − ∇g(q), p − q⟩, where g has curvature from l to L")
+	}
+	if terms.gradients != nil {
+		l.Glossary = append(l.Glossary, "h_f is the same for f_j, averaged over j")
+		stored := w.unscaled(firstorder.Combination(firstorder.Other, terms.gradients)).Times(t.System.units.gradient)
+		l.Presumes = w.Sum(stored) + " = ∇f_j(" + w.storedPoint(terms) + ") for each j"
+		if len(terms.s) > len(t.System.Method.Tables) {
+			l.Presumes += ", at some points " + w.storedPoint(terms)
+			l.Glossary = append(l.Glossary, w.storedPoint(terms)+" is the point at which row j was last set")
+		}
+	}
+	return l
+}
+
+// unscaled rewrites a function of the scaled variables in the method's own.
+func (w wording) unscaled(l firstorder.Linear) firstorder.Linear {
+	return l.Substitute(func(role firstorder.Role, k int) firstorder.Linear {
+		return firstorder.Variable(role, k).Times(w.System.units.of(role, k).Inv())
+	})
+}
+
+func (w wording) storedPoint(terms storageTerms) string {
+	if len(terms.s) > len(w.System.Method.Tables) {
+		return w.phi + "[j]"
+	}
+	return w.Sum(w.unscaled(firstorder.Combination(firstorder.Other, terms.points)))
+}
+
+// coordinate returns a name, and how many times the named vector the coordinate is.
+func (w wording) coordinate(c coordinate) (string, exact.Number) {
+	switch c.memory {
+	case meanPoint:
+		return "mean(" + w.phi + ")", one
+	case lastGradient:
+		return "∇g(" + w.last + ")", w.System.units.gradient.Inv()
+	case lastMove:
+		return w.Point(w.System.Method.Queried()[0]) + " − " + w.last, one
+	}
+	sum := w.unscaled(c.sum)
+	if len(sum) == 1 {
+		return w.Sum(firstorder.Variable(sum[0].Role, sum[0].Index)), sum[0].Coefficient
+	}
+	return w.Sum(sum), one
+}
+
+// matrix returns the names of the coordinates, and the matrix for those names.
+func (w wording) matrix(p quadratic, coordinates []coordinate) (names []string, matrix exact.Matrix) {
+	var scales exact.Vector
+	for _, c := range coordinates[:len(p)] {
+		name, scale := w.coordinate(c)
+		names, scales = append(names, name), append(scales, scale)
+	}
+	for a := range p {
+		matrix = append(matrix, make(exact.Vector, len(p)))
+		for b := range p {
+			matrix[a][b] = w.Values[p[max(a, b)][min(a, b)]].Mul(scales[a]).Mul(scales[b])
+		}
+	}
+	return names, matrix
+}
+
+func (w wording) storage(terms storageTerms) Storage {
+	v, perL := Storage{Name: terms.name}, w.System.units.gradient.Inv()
+	v.Coordinates, v.P = w.matrix(terms.p, terms.coordinates)
+	var rows []coordinate
+	for k := range w.System.Method.Tables {
+		rows = append(rows, coordinate{sum: firstorder.Variable(firstorder.Other, k)})
+	}
+	v.Rows, v.S = w.matrix(terms.s, append(rows, coordinate{memory: meanPoint}))
+	if len(v.Rows) > len(rows) {
+		v.Rows[len(rows)] = w.storedPoint(terms)
+	}
+	for _, t := range terms.values {
+		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL), "(g(" + w.Sum(w.unscaled(t.at.sum)) + ") − g*)"})
+	}
+	for _, t := range terms.slacks {
+		name, pair := "h_g(", []string{w.last, "x*"}
+		if t.tabled {
+			name, pair[0] = "h_f(", w.storedPoint(terms)
+		}
+		if !t.stored {
+			pair[0], pair[1] = pair[1], pair[0]
+		}
+		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL).Mul(perL), name + strings.Join(pair, ", ") + ")"})
+	}
+	return v
+}
+
+// AfterFirstStep reports whether V is defined, and falls, only from the state
+// that the first step reaches.
+func (s *System) AfterFirstStep() bool { return s.memory }
+
+func (s *System) continuous() bool { return s.Method.Schedule == firstorder.Flow }
+
+// Rest returns the shared variables of a start at rest, as multiples of x₀.
+func (s *System) Rest() exact.Vector {
+	rest := make(exact.Vector, len(s.fixed.States))
+	for k, e := range s.fixed.States {
+		rest[k] = e.Mul(s.units.states[k])
+	}
+	return rest
+}

@@ -1,0 +1,163 @@
+package lmi
+
+import (
+	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+)
+
+// units holds the size of each variable when |x − x*| is 1. Any positive sizes
+// would be sound. These follow a change of units or a rescaled variable exactly,
+// so that neither changes the system.
+type units struct {
+	gradient       exact.Number
+	states, tables exact.Vector
+}
+
+func (u units) of(role firstorder.Role, k int) exact.Number {
+	switch role {
+	case firstorder.State:
+		return u.states[k]
+	case firstorder.Mean, firstorder.Own, firstorder.Other:
+		return u.tables[k]
+	case firstorder.Read, firstorder.OtherRead:
+		return u.gradient
+	}
+	return one
+}
+
+// measure rewrites l for variables that are measured in their units, and
+// measures the result in unit.
+func (u units) measure(l firstorder.Linear, unit exact.Number) firstorder.Linear {
+	l = slices.Clone(l)
+	for k, t := range l {
+		l[k].Coefficient = t.Coefficient.Mul(u.of(t.Role, t.Index)).Div(unit)
+	}
+	return l
+}
+
+func (u units) measureEach(rules []firstorder.Linear, unit exact.Vector) []firstorder.Linear {
+	measured := make([]firstorder.Linear, len(rules))
+	for k, rule := range rules {
+		measured[k] = u.measure(rule, unit[k])
+	}
+	return measured
+}
+
+// newUnits takes each size from the fixed point, or else from the largest term
+// of a rule among those whose sizes are known.
+func newUnits(m *firstorder.Method, fixed firstorder.FixedPoint, frequency exact.Number) units {
+	u := units{m.Class.L, make(exact.Vector, len(m.States)), make(exact.Vector, len(m.Tables))}
+	for k := range u.states {
+		u.states[k] = fixed.States[k].Abs()
+	}
+	for k := range u.tables {
+		if u.tables[k] = fixed.Means[k].Abs(); u.tables[k].IsZero() {
+			u.tables[k] = fixed.Rows[k].Abs().Mul(u.gradient)
+		}
+	}
+	for range len(u.states) + len(u.tables) {
+		known := units{u.gradient, slices.Clone(u.states), slices.Clone(u.tables)}
+		for _, mode := range m.Steps[len(m.Steps)-1].Modes {
+			known.infer(u.states, firstorder.State, mode.States, frequency)
+			known.infer(u.tables, firstorder.Own, mode.Own, frequency)
+		}
+	}
+	for _, sizes := range []exact.Vector{u.states, u.tables} {
+		for k := range sizes {
+			if sizes[k].IsZero() {
+				sizes[k] = one
+			}
+		}
+	}
+	return u
+}
+
+func (u units) infer(sizes exact.Vector, role firstorder.Role, rules []firstorder.Linear, frequency exact.Number) {
+	for k, rule := range rules {
+		if !u.of(role, k).IsZero() {
+			continue
+		}
+		for _, t := range u.measure(rule, frequency) {
+			if size := t.Coefficient.Abs(); size.Cmp(sizes[k]) > 0 {
+				sizes[k] = size
+			}
+		}
+	}
+}
+
+// frequency returns a power of 2 near the fastest rate at which a flow moves:
+// the k-th root of the gain from a gradient to the k-th derivative of the
+// output, for the first k at which there is one.
+func frequency(m *firstorder.Method) exact.Number {
+	if m.Schedule != firstorder.Flow {
+		return one
+	}
+	derivative := m.Output
+	for k := range m.States {
+		derivative = derivative.Substitute(func(_ firstorder.Role, s int) firstorder.Linear { return m.Steps[0].Modes[0].States[s] })
+		if at := slices.IndexFunc(derivative, func(t firstorder.Term) bool { return t.Role == firstorder.Read }); at >= 0 {
+			return one.Shift(derivative[at].Coefficient.Mul(m.Class.L).Log2() / (k + 1))
+		}
+	}
+	return one
+}
+
+// normalise sets s.scaled: the method in its units, on a class with L = 1.
+func (s *System) normalise(fixed firstorder.FixedPoint) {
+	m := *s.Method
+	s.Frequency = frequency(&m)
+	u := newUnits(&m, fixed, s.Frequency)
+	s.units, s.scaled = u, &m
+	for k, e := range fixed.States {
+		s.fixed.States = append(s.fixed.States, e.Div(u.states[k]))
+	}
+	m.Class, m.Output = scaledClass(m.Class), u.measure(m.Output, one)
+	m.Points = changed(m.Points, func(p *firstorder.Point) { p.At = u.measure(p.At, one) })
+	m.Inputs = changed(m.Inputs, func(in *firstorder.Input) { in.Absolute = in.Absolute.Div(u.gradient) })
+	perStep := u.states.Times(s.Frequency)
+	m.Steps = changed(m.Steps, func(step *firstorder.Step) {
+		step.Modes = changed(step.Modes, func(mode *firstorder.Mode) {
+			mode.States = u.measureEach(mode.States, perStep)
+			mode.Own, mode.Others = u.measureEach(mode.Own, u.tables), u.measureEach(mode.Others, u.tables)
+		})
+	})
+	m.Supplies = changed(m.Supplies, func(supply *firstorder.Supply) {
+		supply.Products = changed(supply.Products, func(p *firstorder.Product) {
+			p.Left, p.Right = u.measure(p.Left, one), u.measure(p.Right, one)
+		})
+	})
+	if m.Epoch != nil {
+		m.Epoch = u.measureEpoch(*m.Epoch)
+	}
+}
+
+func (u units) measureEpoch(e firstorder.Epoch) *firstorder.Epoch {
+	e.Keep = changed(e.Keep, func(row *firstorder.Linear) { *row = u.measure(*row, one) })
+	e.Restart = u.measureEach(e.Restart, u.states)
+	if e.Average != nil {
+		e.Average = new(*e.Average)
+		e.Average.Of = u.measure(e.Average.Of, one)
+	}
+	return &e
+}
+
+func scaledClass(c firstorder.Class) firstorder.Class {
+	L := c.L
+	c.L, c.LeastG, c.LeastF, c.Regulariser = one, c.LeastG.Div(L), c.LeastF.Div(L), c.Regulariser.Div(L)
+	c.Components = changed(c.Components, func(f *firstorder.Curvature) { f.Least, f.L = f.Least.Div(L), f.L.Div(L) })
+	if c.Sigma2 != nil {
+		c.Sigma2 = new(c.Sigma2.Div(L).Div(L))
+	}
+	return c
+}
+
+// changed returns a copy of list with change applied to each element.
+func changed[T any](list []T, change func(*T)) []T {
+	list = slices.Clone(list)
+	for k := range list {
+		change(&list[k])
+	}
+	return list
+}
