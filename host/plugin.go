@@ -22,7 +22,7 @@ LURIE_PLUGIN_PATH.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(pluginInstallCommand(env.Catalog), pluginListCommand(env.Catalog), pluginRemoveCommand())
+	cmd.AddCommand(pluginNewCommand(), pluginCheckCommand(env.Catalog), pluginInstallCommand(env.Catalog), pluginListCommand(env.Catalog), pluginRemoveCommand())
 	return cmd
 }
 

@@ -65,6 +65,15 @@ func (c *Catalog) start(ctx context.Context, source *Source) (*client.Plugin, er
 	return client.Start(ctx, options)
 }
 
+// Options returns what starts the executable that the user named.
+func (c *Catalog) Options(path string) (client.Options, error) {
+	source, err := c.direct(path)
+	if err != nil {
+		return client.Options{}, err
+	}
+	return c.options(source)
+}
+
 func (c *Catalog) options(source *Source) (options client.Options, err error) {
 	options = client.Options{Name: source.Name, Command: []string{source.Path}, Timeout: c.Timeout, Logger: c.Logger}
 	switch {

@@ -67,13 +67,9 @@ func Override(args []sdk.Arg, changes ...sdk.Arg) []sdk.Arg {
 
 // Resolve returns the values with some parameters changed. Defaults and expressions follow them.
 func (c *Call) Resolve(changes ...sdk.Arg) (sdk.Values, error) {
-	args := Override(c.Args, changes...)
-	for i := range args {
-		if p, declared := sdk.FindParam(c.params, args[i].Name); declared {
-			if err := c.Files.Load(p, &args[i]); err != nil {
-				return sdk.Values{}, err
-			}
-		}
+	args, err := c.Files.Load(c.params, Override(c.Args, changes...))
+	if err != nil {
+		return sdk.Values{}, err
 	}
 	return sdk.Resolve(c.params, args)
 }

@@ -1,6 +1,7 @@
 package verb
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/lurie-toolbox/lurie/host/internal/fault"
@@ -22,16 +23,23 @@ func Once[T any](files *Files, name string, load func(name string) (T, error)) (
 	return value, fault.Input(err)
 }
 
-// Load reads the file that arg names, if its parameter is a file.
-func (f *Files) Load(p sdk.Param, arg *sdk.Arg) (err error) {
-	switch {
-	case arg.Text == "": // sdk.Resolve says what is missing
-	case p.Type == sdk.MDPFile:
-		arg.MDP, err = Once(f, arg.Text, mdp.Read)
-	case p.Type == sdk.TableFile:
-		arg.Table, err = Once(f, arg.Text, read.Table)
-	case p.Type == sdk.ArraysFile:
-		arg.Arrays, err = Once(f, arg.Text, read.Arrays)
+// Load returns args with the contents of the files that they name, as params declares them.
+func (f *Files) Load(params []sdk.Param, args []sdk.Arg) (_ []sdk.Arg, err error) {
+	args = slices.Clone(args)
+	for i := range args {
+		arg := &args[i]
+		switch p, _ := sdk.FindParam(params, arg.Name); {
+		case arg.Text == "": // sdk.Resolve says what is missing
+		case p.Type == sdk.MDPFile:
+			arg.MDP, err = Once(f, arg.Text, mdp.Read)
+		case p.Type == sdk.TableFile:
+			arg.Table, err = Once(f, arg.Text, read.Table)
+		case p.Type == sdk.ArraysFile:
+			arg.Arrays, err = Once(f, arg.Text, read.Arrays)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return args, nil
 }

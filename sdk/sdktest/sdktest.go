@@ -1,0 +1,55 @@
+// Package sdktest runs the checks of "lurie plugin check" in a Go test:
+//
+//	func TestPlugin(t *testing.T) { sdktest.Run(t, Plugin) }
+package sdktest
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/lurie-toolbox/lurie/sdk"
+	"github.com/lurie-toolbox/lurie/sdk/check"
+	"github.com/lurie-toolbox/lurie/sdk/client"
+)
+
+// servedKey holds the name of the plugin that a child of the test is to serve.
+const servedKey = "LURIE_SDKTEST_PLUGIN"
+
+// Run serves a plugin from a child process and checks all its methods. Each gets
+// those of args that it declares; other required numbers and MDPs are made up.
+//
+// The child runs the calling test again up to this call, so the test must print
+// nothing before it.
+func Run(t *testing.T, plugin sdk.Plugin, args ...sdk.Arg) {
+	t.Helper()
+	options, parent := Child(t, plugin)
+	if !parent {
+		return
+	}
+	examples := func(params []sdk.Param) ([]sdk.Arg, error) { return check.Declared(params, args), nil }
+	for _, finding := range check.Plugin(t.Context(), options, examples) {
+		if finding.Err != nil {
+			t.Errorf("%s: %s: %v", finding.Method, finding.Check, finding.Err)
+		}
+	}
+}
+
+// Child returns the options that start plugin as a child of the calling test. In
+// that child it serves the plugin and does not return; in a child that serves
+// another plugin, parent is false.
+func Child(t *testing.T, plugin sdk.Plugin) (options client.Options, parent bool) {
+	t.Helper()
+	served, child := os.LookupEnv(servedKey)
+	if child && served == plugin.Name {
+		sdk.Serve(plugin)
+		os.Exit(0)
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	return client.Options{Name: plugin.Name, Command: []string{executable, "-test.run", pattern}, Env: []string{servedKey + "=" + plugin.Name}}, !child
+}
