@@ -56,23 +56,26 @@ func carve(length int, targets ...*[]float64) {
 }
 
 // product sets dst = ab.
-func (l *layout) product(dst, a, b matrix) {
+func (l *layout) product(dst, a, b matrix) { l.shapedProduct(dst, a, b, full, full) }
+
+func (l *layout) shapedProduct(dst, a, b matrix, left, right shape) {
 	for i, v := range a[:l.scalars] {
 		dst[i] = v * b[i]
 	}
 	for _, s := range l.dense {
-		mul(s.size, s.size, s.size, s.of(a), s.of(b), s.of(dst))
+		mulSquare(s.of(dst), s.of(a), s.of(b), s.size, left, right)
 	}
 }
 
-// sandwich sets dst = left·a·right; dst may be a.
-func (l *layout) sandwich(dst, left, a, right matrix) {
+// sandwich sets dst = left·a·right, where left has the given triangular shape and
+// right is its transpose. dst may be a.
+func (l *layout) sandwich(dst, left, a, right matrix, first shape) {
 	for i, v := range a[:l.scalars] {
 		dst[i] = left[i] * v * right[i]
 	}
 	for _, s := range l.dense {
-		mul(s.size, s.size, s.size, s.of(left), s.of(a), l.square)
-		mul(s.size, s.size, s.size, l.square, s.of(right), s.of(dst))
+		mulSquare(l.square, s.of(left), s.of(a), s.size, first, full)
+		mulSquare(s.of(dst), l.square, s.of(right), s.size, full, upper+lower-first)
 	}
 }
 

@@ -7,18 +7,19 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
 // Square matrices in this file have order n and are stored by rows.
 
 // panel is the number of rows that a blocked factorisation finishes between two
-// matrix products. Smaller matrices are done in plain loops.
-const panel = 16
+// matrix products. Matrices of half that order are done in plain loops.
+const panel = 32
 
 // cholesky overwrites the upper triangle of a with U, where a = UᵀU, and
 // reports whether a is positive definite.
 func cholesky(a []float64, n int) bool {
-	if n <= panel {
+	if n <= panel/2 {
 		return choleskySmall(a, n)
 	}
 	return factorPanels(a, n, func(_ int, pivot float64) (float64, bool) { return pivot, pivot > 0 })
@@ -51,8 +52,7 @@ func choleskySmall(a []float64, n int) bool {
 func factorPanels(a []float64, n int, vet func(j int, pivot float64) (float64, bool)) bool {
 	for first := 0; first < n; first += panel {
 		rows := min(panel, n-first)
-		kernel.Gemm(blas.Trans, blas.NoTrans, -1, window(a, n, 0, first, first, rows),
-			window(a, n, 0, first, first, n-first), 1, window(a, n, first, first, rows, n-first))
+		updatePanel(a, n, first, rows)
 		for j := first; j < first+rows; j++ {
 			row := a[j*n+j : j*n+n]
 			for k := first; k < j; k++ {
@@ -68,6 +68,18 @@ func factorPanels(a []float64, n int, vet func(j int, pivot float64) (float64, b
 		}
 	}
 	return true
+}
+
+// updatePanel takes from some rows of a what the finished rows above them contribute.
+func updatePanel(a []float64, n, first, rows int) {
+	const strip = 512 // columns that are worth a core of their own
+	update := func(from, to int) {
+		kernel.Gemm(blas.Trans, blas.NoTrans, -1, window(a, n, 0, first, first, rows),
+			window(a, n, 0, first+from, first, to-from), 1, window(a, n, first, first+from, rows, to-from))
+	}
+	if first > 0 {
+		parallel.For(n-first, strip, update)
+	}
 }
 
 // invertUpper sets w to the inverse of the upper triangular u.
@@ -127,6 +139,48 @@ func window(a []float64, n, row, col, rows, cols int) blas64.General {
 // mul sets the m×n matrix c to the product of the m×k matrix a and the k×n matrix b.
 func mul(m, n, k int, a, b, c []float64) {
 	kernel.Mul(kernel.Matrix(m, n, c), kernel.Matrix(m, k, a), kernel.Matrix(k, n, b))
+}
+
+// A shape says where a factor is known to be zero.
+type shape uint8
+
+const (
+	full shape = iota
+	upper
+	lower
+)
+
+// tile is the order of the pieces of a large product: small enough to skip most
+// of a triangle's zeros, and large enough for the kernel's full speed.
+const tile = 64
+
+// mulSquare sets c = ab. Large products skip the zeros of triangular factors, and use every core.
+func mulSquare(c, a, b []float64, n int, left, right shape) {
+	if n <= tile {
+		mul(n, n, n, a, b, c)
+		return
+	}
+	tiles := (n + tile - 1) / tile
+	parallel.For(tiles*tiles, max(tiles, 16), func(first, last int) {
+		for t := first; t < last; t++ {
+			i, j := t/tiles*tile, t%tiles*tile
+			rows, cols, from, to := min(tile, n-i), min(tile, n-j), 0, n
+			switch left {
+			case upper:
+				from = i
+			case lower:
+				to = i + rows
+			}
+			switch right {
+			case upper:
+				to = min(to, j+cols)
+			case lower:
+				from = max(from, j)
+			}
+			depth := max(0, to-from)
+			kernel.Mul(window(c, n, i, j, rows, cols), window(a, n, i, from, rows, depth), window(b, n, from, j, depth, cols))
+		}
+	})
 }
 
 func dot(x, y []float64) float64 { return kernel.Dot(x, y) }

@@ -181,28 +181,27 @@ func (q *frontalQR) triangulate(ctx context.Context, f *front) {
 	}
 }
 
-// solve overwrites x with M⁻¹x.
+// solve overwrites x with M⁻¹x. It borrows q.length, which only a factorisation needs.
 func (q *frontalQR) solve(x []float64) {
 	for i := range q.fronts {
 		f := &q.fronts[i]
-		part := q.gather(f, x)
+		part := gather(q.length, x, f.columns)
 		forward(f.r, part, f.pivots)
 		scatter(x, f.columns, part)
 	}
 	for i := len(q.fronts) - 1; i >= 0; i-- {
 		f := &q.fronts[i]
-		part := q.gather(f, x)
+		part := gather(q.length, x, f.columns)
 		backward(f.r, part, f.pivots)
 		scatter(x, f.columns[:f.pivots], part)
 	}
 }
 
-func (q *frontalQR) gather(f *front, x []float64) []float64 {
-	part := q.length[:len(f.columns)] // free until the next factorisation
-	for j, unknown := range f.columns {
+func gather(part, x []float64, unknowns []int32) []float64 {
+	for j, unknown := range unknowns {
 		part[j] = x[unknown]
 	}
-	return part
+	return part[:len(unknowns)]
 }
 
 func scatter(x []float64, unknowns []int32, part []float64) {

@@ -27,11 +27,13 @@ type solver struct {
 	iterate
 	newton     newton
 	iterations int
+	shaky      bool // the last Newton system needed refinement
 
-	predictor, corrector direction
-	aim                  matrix // what Ẑ + dẐ + dŜ·Ẑ should come to
-	one, two, three      matrix // scratch
-	target, rhs, nextX   []float64
+	predictor, corrector     direction
+	aim                      matrix // what Ẑ + dẐ + dŜ·Ẑ should come to
+	liftHat                  matrix // −lift·shift in the frame
+	one, two, three          matrix // scratch
+	target, rhs, along, work []float64
 }
 
 func newSolver(p *Problem, gamma float64) (*solver, error) {
@@ -44,9 +46,9 @@ func newSolver(p *Problem, gamma float64) (*solver, error) {
 		return nil, err
 	}
 	s.gamma = gamma
-	s.allocate(&s.shift, &s.s, &s.u, &s.w, &s.wT, &s.k, &s.z, &s.zHat, &s.aim, &s.one, &s.two, &s.three,
+	s.allocate(&s.shift, &s.s, &s.u, &s.w, &s.wT, &s.k, &s.z, &s.zHat, &s.aim, &s.liftHat, &s.one, &s.two, &s.three,
 		&s.predictor.s, &s.predictor.z, &s.corrector.s, &s.corrector.z)
-	carve(s.unknowns, &s.x, &s.load, &s.target, &s.rhs, &s.nextX, &s.predictor.x, &s.corrector.x)
+	carve(s.unknowns, &s.x, &s.load, &s.target, &s.rhs, &s.along, &s.work, &s.predictor.x, &s.corrector.x)
 	return s, nil
 }
 
@@ -77,7 +79,7 @@ func (s *solver) refresh() bool {
 	s.transpose(s.wT, s.w)
 	s.transpose(s.one, s.k)
 	s.product(s.z, s.k, s.one)
-	s.product(s.two, s.u, s.k)
+	s.shapedProduct(s.two, s.u, s.k, upper, full)
 	s.transpose(s.one, s.two)
 	s.product(s.zHat, s.two, s.one)
 	s.mu = dot(s.two, s.two) / float64(s.order)
@@ -86,10 +88,10 @@ func (s *solver) refresh() bool {
 }
 
 // toFrame takes a matrix like S to the frame of the iterate, in place.
-func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w) }
+func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w, lower) }
 
 // fromFrame takes a matrix like Ẑ back from that frame.
-func (s *solver) fromFrame(dst, a matrix) { s.sandwich(dst, s.w, a, s.wT) }
+func (s *solver) fromFrame(dst, a matrix) { s.sandwich(dst, s.w, a, s.wT, upper) }
 
 // move takes the given steps along d. It fails, and leaves x and γ as they
 // were, if rounding has pushed the new point out of the cone.
@@ -102,10 +104,10 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 	if !s.cholesky(s.one) {
 		return false
 	}
-	copy(s.nextX, s.x)
-	axpy(primal, d.x, s.nextX)
+	copy(s.work, s.x)
+	axpy(primal, d.x, s.work)
 	gamma, lift := s.gamma+primal*d.gamma, s.lift*(1-primal*d.drop)
-	s.evaluate(s.two, s.nextX, gamma)
+	s.evaluate(s.two, s.work, gamma)
 	if lift > 0 && s.canDropLift(s.two, lift) {
 		lift = 0
 	}
@@ -114,10 +116,10 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 	if !s.cholesky(s.three) {
 		return false
 	}
-	s.x, s.nextX, s.gamma, s.lift = s.nextX, s.x, gamma, lift
+	s.x, s.work, s.gamma, s.lift = s.work, s.x, gamma, lift
 	s.s, s.two, s.u, s.three = s.two, s.s, s.three, s.u
 	s.transpose(s.two, s.one)
-	s.product(s.k, s.w, s.two)
+	s.shapedProduct(s.k, s.w, s.two, upper, lower)
 	return s.refresh()
 }
 

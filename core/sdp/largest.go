@@ -148,7 +148,8 @@ func (c *climb) findTangent() {
 func (c *climb) addTangent(d *direction, change float64) {
 	d.gamma = change
 	axpy(d.gamma, c.tangent, d.x)
-	c.setSlope(d)
+	c.apply(d.s, d.x, c.gamma)
+	c.toFrame(d.s)
 	axpy(-d.gamma, c.push, d.s)
 	c.complete(d)
 }

@@ -26,8 +26,8 @@ type Objective struct {
 // A Solution is the outcome of Minimize.
 type Solution struct {
 	Result
-	// X is the best point. Under Strict it is Points[0].X, or nil if there is
-	// none; otherwise it may be infeasible by the tolerance.
+	// X is the best point, or nil if the problem is infeasible or unbounded. Under
+	// Strict it is Points[0].X, if there is one; otherwise it may be infeasible by Error.
 	X []float64
 	// Objective is the cost of X, and Bound is the dual objective.
 	Objective, Bound float64
@@ -39,12 +39,16 @@ const (
 	defaultTolerance = 1e-8
 	strictTolerance  = 1e-6
 	// acceptable is the error up to which a solve that rounding stopped early is
-	// still optimal. Problems without an interior point get no further.
-	acceptable = 1e-5
+	// still optimal. Some problems without an interior point get no further.
+	acceptable = 1e-4
+	// A ray proves that any solution is 1/ray times larger than the data suggest.
+	// The iteration stops at a sureRay, and makes do with a fairRay if it stalls.
+	sureRay, fairRay = 1e-14, 1e-9
 	// startMargin is how far outside the expected solution the iteration starts.
 	startMargin = 100
-	// patience is the number of steps without progress after which a solve stops.
-	patience = 12
+	// patience is the number of steps without progress after which a solve stops,
+	// or a third of that once the error is acceptable.
+	patience = 15
 	// maxSteps bounds each phase of a solve. Ten to fifty are usual.
 	maxSteps = 300
 )
@@ -65,8 +69,8 @@ func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, defaultTolerance)
 	d := descent{solver: s, Objective: o, units: s.equilibrate(o.Gamma)}
-	d.costSize, d.constantSize = cmp.Or(d.vectorSize(o.Cost), 1), cmp.Or(d.matrixSize(s.model, s.constant), 1)
-	return d.run(ctx)
+	err = d.run(ctx)
+	return d.conclude(), err
 }
 
 // A descent is the state of one call of Minimize.
@@ -74,81 +78,149 @@ type descent struct {
 	*solver
 	Objective
 	units
-	costSize, constantSize float64
+	costSize, constantSize, shiftSize float64
+
+	excess             float64 // size of the load less the cost
+	primalRay, dualRay float64 // the best proofs so far that the problem is infeasible, and unbounded
+	best               Solution
+	feasible           []Point
 }
 
-func (d *descent) run(ctx context.Context) (Solution, error) {
+func (d *descent) run(ctx context.Context) (err error) {
+	d.costSize, d.constantSize = cmp.Or(d.vectorSize(d.Cost), 1), cmp.Or(d.matrixSize(d.model, d.constant), 1)
+	d.best.Error, d.primalRay, d.dualRay = math.Inf(1), 1, 1
+	moved := d.start()
+	d.shiftSize = d.matrixSize(d.model, d.shift)
+
+	var progress watch
+	for moved && d.iterations < maxSteps {
+		d.measure()
+		done := d.best.Error <= d.Tolerance && (d.lift == 0 || !d.Strict)
+		if done || min(d.primalRay, d.dualRay) < sureRay || progress.stalled(d) {
+			break
+		}
+		moved, err = d.step(ctx, d.Cost, pace{tieDual: true, tiePrimal: 0 > 0, missSize: d.missSize})
+	}
+	if err == nil && !(d.best.Error <= acceptable) && min(d.primalRay, d.dualRay) >= fairRay {
+		err = d.seekFreeRay(ctx)
+	}
+	return err
+}
+
+func (d *descent) start() bool {
 	primal, dual := startMargin*d.constantSize, startMargin*d.costSize
 	slack := slices.Clone(d.row)
 	scale(slack, primal)
-	moved := d.restart(nil, d.Gamma, slack, primal*dual)
-	shiftSize := d.matrixSize(d.model, d.shift)
-
-	best := Solution{Error: math.Inf(1)}
-	var feasible []Point
-	leastMu, idle := d.mu, 0
-	for moved && idle < patience && d.iterations < maxSteps {
-		now := d.measure(shiftSize)
-		if d.lift == 0 {
-			feasible = append(feasible, d.point())
-		}
-		if now.Status != Undecided {
-			return Solution{Result: Result{Status: now.Status, Iterations: d.iterations}}, nil
-		}
-		if idle++; now.Error < 0.9*best.Error || (best.Error > acceptable && d.mu < 0.9*leastMu) {
-			idle = 0
-		}
-		leastMu = min(leastMu, d.mu)
-		if now.Error < best.Error {
-			best, best.X = now, slices.Clone(d.x)
-		}
-		if now.Error <= d.Tolerance && (d.lift == 0 || !d.Strict) {
-			break
-		}
-		var err error
-		if moved, err = d.step(ctx, d.Cost, pace{tieDual: true}); err != nil {
-			return Solution{}, err
-		}
-	}
-	return d.conclude(best, feasible), nil
+	return d.restart(nil, d.Gamma, slack, primal*dual)
 }
 
-// measure rates the iterate. Its status is one of the infeasible ones if the
-// iterate has run so far along a ray that it proves it.
-func (d *descent) measure(shiftSize float64) Solution {
+// seekFreeRay looks for a direction that lowers the cost and changes no block.
+// The iteration cannot follow one, because dependent unknowns sit out its steps;
+// but they are the ones whose load never meets their cost.
+func (d *descent) seekFreeRay(ctx context.Context) error {
+	ray := slices.Clone(d.load)
+	for i, unit := range d.unknown {
+		ray[i] = (ray[i] - d.Cost[i]) * unit * unit
+	}
+	if !d.start() {
+		return nil
+	}
+	if err := d.newton.factor(ctx, &d.iterate); err != nil {
+		return err
+	}
+	// Take from the ray all that the other unknowns can cancel.
+	d.apply(d.two, ray, d.Gamma)
+	d.toFrame(d.two)
+	d.product(d.one, d.two, d.zHat)
+	d.fromFrame(d.one, d.one)
+	d.adjoint(d.rhs, d.one, d.Gamma)
+	d.newton.solve(d.rhs)
+	axpy(-1, d.rhs, ray)
+	d.apply(d.two, ray, d.Gamma)
+	if gain := -dot(d.Cost, ray); gain > 0 && d.excess > acceptable*d.costSize {
+		d.dualRay = d.matrixSize(d.model, d.two) * d.costSize / gain
+	}
+	return nil
+}
+
+// A watch notices when a descent has stopped getting anywhere.
+type watch struct {
+	marks [5]float64
+	idle  int
+}
+
+func (w *watch) stalled(d *descent) bool {
+	now, limit := [...]float64{d.best.Error, d.mu, d.lift, d.primalRay, d.dualRay}, patience
+	watched := now[:]
+	if d.best.Error <= acceptable {
+		watched, limit = now[:1], patience/3
+	}
+	if d.iterations == 0 {
+		w.marks = now
+	}
+	w.idle++
+	for i, v := range watched {
+		if v < 0.8*w.marks[i] {
+			w.marks[i], w.idle = v, 0
+		}
+	}
+	return w.idle > limit
+}
+
+// missSize is the error of a dual step, in units of what is harmless.
+func (d *descent) missSize(miss []float64) float64 {
+	const harmless = 1e-3
+	return d.vectorSize(miss) / (harmless * max(d.excess, d.Tolerance*d.costSize/100))
+}
+
+// measure rates the iterate, and keeps it if it is feasible or the best so far.
+func (d *descent) measure() {
 	now := Solution{Objective: dot(d.Cost, d.x)}
 	if d.constant != nil {
 		now.Bound = -dot(d.constant, d.z)
 	}
 	copy(d.rhs, d.load)
 	axpy(-1, d.Cost, d.rhs)
+	d.excess = d.vectorSize(d.rhs)
 	size := (math.Abs(now.Objective) + math.Abs(now.Bound)) / 2
-	ray := 1e-14
 	if !d.Strict {
 		size += min(1, d.costSize*d.constantSize)
-		ray = 1e-9
 	}
 	gap := max(d.mu*float64(d.order), math.Abs(now.Objective-now.Bound))
-	now.Error = max(gap/size, d.lift*shiftSize/d.constantSize, d.vectorSize(d.rhs)/d.costSize)
-	switch {
-	case d.lift > 0 && d.vectorSize(d.load)*d.constantSize < ray*now.Bound:
-		now.Status = PrimalInfeasible
-	case (d.constantSize+d.lift*shiftSize)*d.costSize < -ray*now.Objective:
-		now.Status = DualInfeasible
+	now.Error = max(gap/size, d.lift*d.shiftSize/d.constantSize, d.excess/d.costSize)
+	if now.Error < d.best.Error {
+		d.best, d.best.X = now, slices.Clone(d.x)
 	}
-	return now
+	if d.lift == 0 {
+		d.feasible, d.primalRay = append(d.feasible, d.point()), 1
+	} else if now.Bound > 0 {
+		d.primalRay = min(d.primalRay, d.vectorSize(d.load)*d.constantSize/now.Bound)
+	}
+	if now.Objective < 0 {
+		d.dualRay = min(d.dualRay, (d.constantSize+d.lift*d.shiftSize)*d.costSize/-now.Objective)
+	}
 }
 
-func (d *descent) conclude(best Solution, feasible []Point) Solution {
+func (d *descent) conclude() Solution {
+	best := d.best
+	if !(best.Error <= acceptable) && min(d.primalRay, d.dualRay) < fairRay {
+		best = Solution{Result: Result{Status: PrimalInfeasible, Iterations: d.iterations}}
+		if d.dualRay < d.primalRay {
+			best.Status = DualInfeasible
+		}
+		return best
+	}
 	best.Iterations = d.iterations
-	best.Points = d.shortlist(feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
 	if d.Strict {
+		best.Points = d.shortlist(d.feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
 		if len(best.Points) == 0 {
 			return Solution{Result: best.Result}
 		}
 		best.X = best.Points[0].X
-		cost := dot(d.Cost, best.X)
-		best.Error, best.Objective = best.Error+max(0, (cost-best.Objective)/math.Abs(cost)), cost
+		if cost := dot(d.Cost, best.X); cost > best.Objective {
+			best.Error += (cost - best.Objective) / max(math.Abs(cost), math.Abs(best.Objective))
+		}
+		best.Objective = dot(d.Cost, best.X)
 	}
 	if best.Error <= max(acceptable, d.Tolerance) {
 		best.Status = Optimal

@@ -8,9 +8,10 @@ import (
 const (
 	// cheapQR is the number of flops up to which QR is used without a second thought.
 	cheapQR = 2e6
-	// affordableQR is the number of flops, about a second, up to which QR takes
-	// over from normal equations that have lost their accuracy.
-	affordableQR = 1e10
+	// QR takes over from normal equations that have lost their accuracy if it
+	// needs at most affordableQR flops, or is at most slowerQR times as dear.
+	affordableQR = 2e8
+	slowerQR     = 10
 	// shakyPivot is the pivot share at which they have: three digits are left.
 	shakyPivot = 1e-13
 	// maxFactorCells bounds the memory of a factorisation to 1.6 GB.
@@ -36,7 +37,7 @@ func planNewton(m *model) (newton, error) {
 	case normal.cells > maxFactorCells:
 		return n, fmt.Errorf("%w: the Newton system of its %d unknowns needs more than %g GB",
 			ErrTooLarge, m.unknowns, 8*maxFactorCells/1e9)
-	case n.qr.flops > affordableQR || n.qr.cells > maxFactorCells:
+	case n.qr.flops > max(affordableQR, slowerQR*normal.flops) || n.qr.cells > maxFactorCells:
 		n.qr = nil
 	}
 	n.normal = normal

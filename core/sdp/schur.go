@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
 const (
@@ -12,7 +14,7 @@ const (
 	// flop on scattered cells.
 	productSpeed = 16
 	// lostPivot is the share of a diagonal entry of M below which its pivot is
-	// rounding error. Such an unknown sits out the step.
+	// rounding error.
 	lostPivot = 1e-15
 )
 
@@ -20,6 +22,7 @@ const (
 // factorises it as one dense matrix. For large blocks that is far cheaper than QR.
 type schur struct {
 	m       *model
+	order   []int32         // the unknown of each row of M
 	blocks  [][]coefficient // the densest first
 	flops   float64         // in units of a product's
 	cells   float64
@@ -32,7 +35,7 @@ type schur struct {
 
 // A coefficient is the matrix A_i − γB_i of one unknown in one block.
 type coefficient struct {
-	unknown int
+	unknown int // after sortRows, its row of M
 	cells   []cell
 	rows    []int32 // those in use, if S⁻¹A_iZ is worth forming whole
 }
@@ -69,7 +72,30 @@ func planSchur(m *model) *schur {
 		}
 		s.blocks = append(s.blocks, block)
 	}
+	s.sortRows()
 	return s
+}
+
+// sortRows puts the unknowns with the most terms last in M. Their entries suffer
+// the most cancellation, and from there they cannot spoil other pivots.
+func (s *schur) sortRows() {
+	weight := make([]int, s.m.unknowns)
+	for _, t := range s.m.a.terms {
+		weight[t.unknown]++
+	}
+	for i := range weight {
+		s.order = append(s.order, int32(i))
+	}
+	slices.SortStableFunc(s.order, func(i, j int32) int { return cmp.Compare(weight[i], weight[j]) })
+	place := weight
+	for row, unknown := range s.order {
+		place[unknown] = row
+	}
+	for _, block := range s.blocks {
+		for i := range block {
+			block[i].unknown = place[block[i].unknown]
+		}
+	}
 }
 
 // coefficientsOf groups the terms of block k by unknown, and sorts them by row.
@@ -105,7 +131,7 @@ func (s *schur) factor(ctx context.Context, at *iterate) {
 		carve(len(s.m.square), &s.left, &s.right, &s.product)
 	}
 	clear(s.r)
-	s.m.product(s.inverse, at.w, at.wT)
+	s.m.shapedProduct(s.inverse, at.w, at.wT, upper, lower)
 	for k := range s.blocks {
 		s.addBlock(ctx, k, at)
 	}
@@ -118,7 +144,7 @@ func (s *schur) factor(ctx context.Context, at *iterate) {
 			s.weakest = min(s.weakest, pivot/s.diagonal[j])
 		}
 		if !(pivot > lostPivot*s.diagonal[j]) {
-			pivot = math.Inf(1)
+			pivot = cmp.Or(max(-pivot, shakyPivot*math.Abs(s.diagonal[j])), math.Inf(1))
 		}
 		return pivot, j%panel > 0 || ctx.Err() == nil
 	})
@@ -135,25 +161,29 @@ func (s *schur) addBlock(ctx context.Context, k int, at *iterate) {
 		}
 	}
 	for i, c := range block {
-		if c.rows != nil {
-			if ctx.Err() != nil {
-				return
-			}
-			s.formWhole(c, inverse, z, n)
+		if c.rows == nil || ctx.Err() != nil {
+			continue
 		}
+		s.formWhole(c, inverse, z, n)
 		for _, other := range block[i:] {
 			sum := 0.0
-			if c.rows != nil {
-				for _, e := range other.cells {
-					sum += e.value * s.product[int(e.row)*n+int(e.col)]
-				}
-			} else {
-				sum = pairByCell(c.cells, other.cells, inverse, z, n)
+			for _, e := range other.cells {
+				sum += e.value * s.product[int(e.row)*n+int(e.col)]
 			}
-			s.r[min(c.unknown, other.unknown)*s.m.unknowns+max(c.unknown, other.unknown)] += sum
+			*s.entry(c.unknown, other.unknown) += sum
 		}
 	}
+	const grain = 256 // unknowns that are worth a core of their own
+	parallel.For(len(block), grain, func(from, to int) {
+		for i := from; i < to && ctx.Err() == nil; i++ {
+			if c := &block[i]; c.rows == nil {
+				s.addByCell(c, block[i:], inverse, z, n)
+			}
+		}
+	})
 }
+
+func (s *schur) entry(i, j int) *float64 { return &s.r[min(i, j)*s.m.unknowns+max(i, j)] }
 
 // formWhole sets s.product = S⁻¹A_iZ, from the rows of A_i that are not zero.
 func (s *schur) formWhole(c coefficient, inverse, z []float64, n int) {
@@ -174,20 +204,25 @@ func (s *schur) formWhole(c coefficient, inverse, z []float64, n int) {
 	mul(n, n, used, s.left, s.right, s.product)
 }
 
-func pairByCell(first, second []cell, inverse, z []float64, n int) (sum float64) {
-	for _, e := range first {
+// addByCell pairs a sparse coefficient with others, one cell with another.
+func (s *schur) addByCell(c *coefficient, others []coefficient, inverse, z []float64, n int) {
+	for _, e := range c.cells {
 		left, right := inverse[int(e.row)*n:][:n], z[int(e.col)*n:][:n]
-		part := 0.0
-		for _, f := range second {
-			part += f.value * left[f.row] * right[f.col]
+		for j := range others {
+			other, sum := &others[j], 0.0
+			for k := range other.cells {
+				f := &other.cells[k]
+				sum += f.value * left[f.row] * right[f.col]
+			}
+			*s.entry(c.unknown, other.unknown) += e.value * sum
 		}
-		sum += e.value * part
 	}
-	return sum
 }
 
 // solve overwrites x with M⁻¹x.
 func (s *schur) solve(x []float64) {
-	forward(s.r, x, len(x))
-	backward(s.r, x, len(x))
+	part := gather(s.diagonal, x, s.order) // free until the next factorisation
+	forward(s.r, part, len(part))
+	backward(s.r, part, len(part))
+	scatter(x, s.order, part)
 }

@@ -29,42 +29,87 @@ func (s *solver) complete(d *direction) {
 	s.symmetrize(d.z)
 }
 
-// setSlope sets d.s to the change of the slack along d.x and d.drop.
-func (s *solver) setSlope(d *direction) {
-	s.apply(d.s, d.x, s.gamma)
-	if s.lift > 0 {
-		axpy(-d.drop*s.lift, s.shift, d.s)
-	}
-	s.toFrame(d.s)
-}
-
-// correction sets s.rhs to the change of d.x that brings the load of Z + dZ to s.target.
-func (s *solver) correction(d *direction) {
+// miss sets s.rhs to what the load of Z + dZ has over s.target.
+func (s *solver) miss(d *direction) {
 	copy(s.one, s.zHat)
 	axpy(1, d.z, s.one)
 	s.fromFrame(s.one, s.one)
 	s.adjoint(s.rhs, s.one, s.gamma)
 	axpy(-1, s.target, s.rhs)
-	s.newton.solve(s.rhs)
 }
 
-// solveDirection finds the step at fixed γ towards s.aim and s.target.
-func (s *solver) solveDirection(d *direction, drop float64) {
+// maxRefinements bounds the conjugate gradient steps on one Newton system.
+const maxRefinements = 12
+
+// mend changes d so as to remove the miss in s.rhs, and returns the number of
+// solves that it took. If size is nil that is one. Otherwise the factorisation
+// preconditions conjugate gradients until the size of the miss is below 1, which
+// repairs the few directions that rounding has spoilt in it. d.s is added to, not
+// formed anew, so that each change brings only its own rounding error.
+func (s *solver) mend(d *direction, size func(miss []float64) float64) (solves int) {
+	clear(s.along)
+	for previous := 1.0; solves < maxRefinements; {
+		solves++
+		copy(s.work, s.rhs)
+		s.newton.solve(s.work)
+		energy, length := dot(s.work, s.rhs), 1.0
+		scale(s.along, energy/previous)
+		axpy(1, s.work, s.along)
+		s.apply(s.two, s.along, s.gamma)
+		s.toFrame(s.two)
+		if size != nil {
+			s.product(s.one, s.two, s.zHat)
+			if length = energy / dot(s.one, s.two); !(length > 0 && finite(length)) {
+				break
+			}
+			s.fromFrame(s.one, s.one)
+			s.adjoint(s.work, s.one, s.gamma)
+			axpy(-length, s.work, s.rhs)
+		}
+		axpy(length, s.along, d.x)
+		axpy(length, s.two, d.s)
+		if previous = energy; size == nil || !(size(s.rhs) > 1) {
+			break
+		}
+	}
+	s.complete(d)
+	return solves
+}
+
+// begin sets d to the step that leaves x and γ alone, and removes a share of the lift.
+func (s *solver) begin(d *direction, drop float64) {
 	d.gamma, d.drop = 0, drop
 	clear(d.x)
 	clear(d.s)
 	if s.lift > 0 {
-		s.setSlope(d)
+		axpy(drop, s.liftHat, d.s)
+		s.complete(d)
+		return
 	}
-	s.complete(d)
-	s.refine(d)
+	copy(d.z, s.aim)
+	axpy(-1, s.zHat, d.z)
+	s.symmetrize(d.z)
 }
 
-func (s *solver) refine(d *direction) {
-	s.correction(d)
-	axpy(1, s.rhs, d.x)
-	s.setSlope(d)
-	s.complete(d)
+// predict finds the step towards μ = 0, with no lift and a load of s.target.
+func (s *solver) predict(p pace) {
+	clear(s.aim)
+	if s.lift > 0 {
+		clear(s.liftHat)
+		axpy(-s.lift, s.shift, s.liftHat)
+		s.toFrame(s.liftHat)
+	}
+	s.begin(&s.predictor, 1)
+	if s.lift > 0 {
+		s.miss(&s.predictor)
+	} else {
+		clear(s.rhs) // Z + dZ is zero so far
+		axpy(-1, s.target, s.rhs)
+	}
+	if !s.shaky {
+		p.missSize = nil
+	}
+	s.mend(&s.predictor, p.missSize)
 }
 
 // centring is Mehrotra's σ: the share of μ to aim at, given how far the predictor gets.
@@ -98,6 +143,7 @@ type pace struct {
 	// side's iterates bounded when its optimal set is not.
 	tiePrimal, tieDual bool
 	sameStep           bool
+	missSize           func([]float64) float64 // may be nil
 }
 
 // step is one predictor-corrector step at fixed γ; a nil cost is zero. It
@@ -107,10 +153,9 @@ func (s *solver) step(ctx context.Context, cost []float64, p pace) (bool, error)
 	if err := s.newton.factor(ctx, &s.iterate); err != nil {
 		return false, err
 	}
-	clear(s.aim)
 	clear(s.target)
 	copy(s.target, cost)
-	s.solveDirection(&s.predictor, 1)
+	s.predict(p)
 	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits, p)
 	sigma, drop := s.centring(primal, dual), 1.0
 
@@ -122,10 +167,9 @@ func (s *solver) step(ctx context.Context, cost []float64, p pace) (bool, error)
 	if p.tiePrimal {
 		drop = 1 - sigma
 	}
-	s.solveDirection(&s.corrector, drop)
-	if s.newton.normal != nil && s.newton.normal.weakest < 1e-6 {
-		s.refine(&s.corrector)
-	}
+	s.begin(&s.corrector, drop)
+	s.miss(&s.corrector)
+	s.shaky = s.mend(&s.corrector, p.missSize) > 1
 	primal, dual = s.stepLengths(&s.corrector, boldness(min(primal, dual)), correctorBits, p)
 	return s.move(&s.corrector, primal, dual), nil
 }
