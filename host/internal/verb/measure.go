@@ -1,0 +1,17 @@
+package verb
+
+import "io"
+
+// A Measure is a number in a verb's JSON that is worth plotting against a parameter.
+type Measure struct {
+	Field string // its path, with dots: "steady.mse"
+	Label string // for an axis
+
+	// Beside, if set, is the path of a reference to draw with it, and BesideLabel its name in a legend.
+	Beside, BesideLabel string
+}
+
+// A Tabular result writes its own rows for --csv, in place of the numbers of its figures.
+type Tabular interface {
+	WriteCSV(io.Writer) error
+}
