@@ -7,6 +7,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/core/internal/search"
 )
 
 // worstAtHorizon returns the instance that ends with the largest g(x_N) − g*.
@@ -58,25 +59,27 @@ func searchFunctions(m *model[float], start []float64, consider func(Instance, f
 	consider(Instance{Groups: []Group{{c.L, whole}, {Curvature: c.LeastG}}, Knee: knee}, bound)
 }
 
-// peak returns the highest point of f that finer and finer logarithmic grids on (0, 1) find.
+// peak returns the highest point of f on (0, 1) that a logarithmic grid leads to.
 func peak(f func(float64) float64) (at, value float64) {
 	const (
-		lowest = -24.0 // e^lowest is under 1/N² at the longest horizon
-		points = 12    // on each side of the best so far
-		rounds = 5
+		lowest    = -24.0 // e^lowest is under 1/N² at the longest horizon
+		spacing   = 0.5
+		tolerance = 1e-6
 	)
-	best, spacing := lowest/2, -lowest/(2*points)
-	for range rounds {
-		centre := best
-		for k := -points; k <= points; k++ {
-			x := centre + float64(k)*spacing
-			if y := f(math.Exp(x)); x < 0 && y > value {
-				best, value = x, y
-			}
+	depth := func(x float64) (float64, error) {
+		if y := f(math.Exp(x)); !math.IsNaN(y) {
+			return -y, nil
 		}
-		spacing /= points
+		return math.Inf(1), nil
 	}
-	return math.Exp(best), value
+	best := search.Sample{X: lowest}
+	for x := lowest; x < 0; x += spacing {
+		if y, _ := depth(x); y < best.Value {
+			best = search.Sample{X: x, Value: y}
+		}
+	}
+	best, _ = search.Around(depth, best.X-spacing, best.X+spacing, best, tolerance) // depth never fails
+	return math.Exp(best.X), -best.Value
 }
 
 // A huber function of one variable has the inner curvature up to ±knee, and the outer beyond.

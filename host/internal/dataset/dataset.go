@@ -1,7 +1,162 @@
 // Package dataset lets a data file stand in for the constants of a first-order method.
 package dataset
 
-import "github.com/lurie-toolbox/lurie/host/internal/verb"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
+)
+
+// The losses, as they are typed.
+const (
+	ridge    = "ridge"
+	logistic = "logistic"
+)
+
+func keys() []sdk.Param {
+	return []sdk.Param{
+		{Name: "data", Type: sdk.Text, Optional: true, Help: "a LIBSVM, CSV or .npz file of samples, in place of n, m and L"},
+		{Name: "loss", Type: sdk.Choice, Optional: true, Choices: []string{ridge, logistic}, Help: "the loss on data"},
+		{Name: "lambda", Optional: true, AtLeast: "0", Help: "weight of the penalty (lambda/2)|x|² on data"},
+		{Name: "label", Type: sdk.Text, Optional: true, Help: "the column of data to predict; by default the last"},
+	}
+}
 
 // Extend gives a first-order verb the keys data, loss, lambda and label.
-func Extend(v verb.Verb) verb.Verb { return v }
+func Extend(v verb.Verb) verb.Verb {
+	extended, inner := v, v.Prepare
+	if inner == nil {
+		inner = func(context.Context, *verb.Call) error { return nil }
+	}
+	extended.Keys = slices.Concat(v.Keys, keys())
+	extended.Prepare = func(ctx context.Context, call *verb.Call) error {
+		if err := checkKeys(call); err != nil {
+			return err
+		}
+		if _, given := call.Typed("data"); !given || call.Declares("data") {
+			return inner(ctx, call)
+		}
+		set, err := open(call)
+		if err != nil {
+			return err
+		}
+		supply := func() error { return set.supply(ctx, call, v.Params(call.Method.Info)) }
+		if err := supply(); err != nil {
+			return err
+		}
+		if err := inner(ctx, call); err != nil {
+			return err
+		}
+		// Only its description says whether a method adds the penalty itself.
+		method, err := set.describe(ctx, call)
+		if err == nil && !method.Class.Regulariser.IsZero() {
+			set.leavePenaltyOut()
+			if err = supply(); err == nil {
+				method, err = set.describe(ctx, call)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		call.Sections = append(call.Sections, set)
+		return set.checkFits(call.Method.Name, method)
+	}
+	return extended
+}
+
+// Of returns the data of a call, or nil if it has none.
+func Of(call *verb.Call) *Set {
+	for _, section := range call.Sections {
+		if set, ok := section.(*Set); ok {
+			return set
+		}
+	}
+	return nil
+}
+
+func checkKeys(call *verb.Call) error {
+	_, hasData := call.Typed("data")
+	if call.Declares("data") {
+		return nil
+	}
+	for _, key := range keys()[1:] {
+		switch _, given := call.Typed(key.Name); {
+		case hasData && call.Declares(key.Name):
+			return fault.Inputf("%s has a parameter %s of its own, which data= needs for itself: rename it", call.Method.Name, key.Name)
+		case !hasData && given && !call.Declares(key.Name):
+			return fault.Inputf("%s applies only together with data=FILE", key.Name)
+		case hasData && !given && key.Name != "label":
+			return fault.Inputf("data= needs %s, which is %s, as in loss=logistic lambda=0.01", key.Name, key.Range())
+		}
+	}
+	for _, name := range []string{"n", "m", "L", "sigma2"} {
+		if _, given := call.Typed(name); given && hasData {
+			return fault.Inputf("%s is computed from the data: give %[1]s= or data=, not both", name)
+		}
+	}
+	return nil
+}
+
+// supply sets each constant that the method or the verb takes.
+func (s *Set) supply(ctx context.Context, call *verb.Call, params []sdk.Param) error {
+	constants := []sdk.Arg{sdk.NumberArg("n", s.terms()), sdk.NumberArg("m", s.least), sdk.NumberArg("L", s.most), {Name: "class", Text: s.class}}
+	if call.Declares("sigma2") {
+		sigma2, err := s.sigma2(ctx)
+		if err != nil {
+			return err
+		}
+		constants = append(constants, sdk.NumberArg("sigma2", sigma2))
+	}
+	constants = slices.DeleteFunc(constants, func(arg sdk.Arg) bool {
+		_, takes := sdk.FindParam(params, arg.Name)
+		return !takes || arg.Name == "class" && s.classTyped
+	})
+	call.Args = verb.Override(call.Args, append(constants, sdk.NumberArg("lambda", s.lambda))...)
+	return nil
+}
+
+func (s *Set) describe(ctx context.Context, call *verb.Call) (*firstorder.Method, error) {
+	description, err := call.Describe(ctx)
+	if err != nil && s.least.IsZero() && strings.HasPrefix(err.Error(), "m") {
+		err = fault.Inputf("lambda must be above 0 here: without it the %s loss on %s is not strongly convex (%v)", s.Problem.Loss, s.Problem.File, err)
+	}
+	return description.FirstOrder, err
+}
+
+// checkFits refuses a description that assumes more than the data give. Its rate would be false here.
+func (s *Set) checkFits(name string, method *firstorder.Method) error {
+	c := method.Class
+	leastF := s.lambda.Sub(c.Regulariser)
+	ranges := c.Components
+	if method.Has(firstorder.Sample) || len(method.Tables) > 0 {
+		ranges = []firstorder.Curvature{{Least: c.LeastF, L: c.L}}
+	}
+	most := s.curvature.most.Add(leastF)
+	assumes := ""
+	switch {
+	case !c.N.IsZero() && !c.N.Equal(s.terms()):
+		assumes = fmt.Sprintf("%s terms, and there are %s", c.N, s.terms())
+	case leastF.Sign() < 0:
+		assumes = fmt.Sprintf("a regulariser of %s, and lambda is %s", c.Regulariser.Short(), s.lambda.Short())
+	case c.LeastG.Cmp(s.curvature.least.Add(leastF)) > 0:
+		assumes = fmt.Sprintf("that g has curvature at least %s", c.LeastG.Short())
+	case slices.ContainsFunc(ranges, func(f firstorder.Curvature) bool { return f.Least.Cmp(leastF) > 0 }):
+		assumes = fmt.Sprintf("that each term has a curvature above %s (leave class= out)", leastF.Short())
+	case c.L.Cmp(most) < 0 || slices.ContainsFunc(ranges, func(f firstorder.Curvature) bool { return f.L.Cmp(most) < 0 }):
+		assumes = fmt.Sprintf("curvatures under %s", most.Short())
+	case c.Sigma2 != nil && method.NeedsSigma2() && (s.variance == nil || c.Sigma2.Cmp(*s.variance) < 0):
+		assumes = "a bound on the gradients at x* that it does not take from a parameter sigma2"
+	default:
+		return nil
+	}
+	return fault.Inputf("%s does not fit %s: it assumes %s", name, s.Problem.File, assumes)
+}
+
+func (s *Set) terms() exact.Number { return exact.Int(int64(s.Problem.N)) }

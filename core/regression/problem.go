@@ -1,0 +1,120 @@
+// Package regression turns samples into a finite sum, and finds its constants
+// and its minimiser.
+//
+// With rows aᵢ, labels bᵢ and a loss ℓ, the objective is
+//
+//	g(x) = (1/n) Σ ℓ(aᵢᵀx, bᵢ) + (λ/2)|x|².
+//
+// If c₀ ≤ ℓ″ ≤ c₁, each term has curvature at most c₁ max|aᵢ|² + λ, and g at
+// least c₀ λ_min(AᵀA/n) + λ.
+package regression
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
+
+// A Loss compares a prediction t with a label b.
+type Loss int
+
+// The losses.
+const (
+	Squared  Loss = iota // (t − b)²
+	Logistic             // log(1 + exp(−bt)), with b = ±1
+)
+
+// Value returns ℓ(t, b).
+func (l Loss) Value(t, b float64) float64 {
+	if l == Squared {
+		return (t - b) * (t - b)
+	}
+	return max(-b*t, 0) + math.Log1p(math.Exp(-math.Abs(t)))
+}
+
+// Slope returns the derivative of ℓ(t, b) in t.
+func (l Loss) Slope(t, b float64) float64 {
+	if l == Squared {
+		return 2 * (t - b)
+	}
+	return -b / (1 + math.Exp(b*t))
+}
+
+// curvature returns ℓ″, which is largest at t = 0.
+func (l Loss) curvature(t float64) float64 {
+	if l == Squared {
+		return 2
+	}
+	e := math.Exp(-math.Abs(t))
+	return e / ((1 + e) * (1 + e))
+}
+
+// A Problem is a loss on samples, with a ridge penalty.
+type Problem struct {
+	Rows   input.Rows
+	Labels []float64
+	Loss   Loss
+	Lambda float64
+}
+
+// Predict returns aᵢᵀx.
+func (p *Problem) Predict(i int, x []float64) float64 {
+	values, columns := p.Rows.Row(i)
+	if !p.Rows.Sparse() {
+		return kernel.Dot(values, x)
+	}
+	sum := 0.0
+	for k, column := range columns {
+		sum += values[k] * x[column]
+	}
+	return sum
+}
+
+// AddRow adds scale·aᵢ to dst.
+func (p *Problem) AddRow(dst []float64, scale float64, i int) {
+	values, columns := p.Rows.Row(i)
+	if !p.Rows.Sparse() {
+		kernel.Axpy(scale, values, dst)
+		return
+	}
+	for k, column := range columns {
+		dst[column] += scale * values[k]
+	}
+}
+
+// Objective returns g(x).
+func (p *Problem) Objective(x []float64) float64 {
+	// A compensated sum keeps g − g* meaningful down to the last digits of g.
+	sum, lost := 0.0, 0.0
+	for i, b := range p.Labels {
+		term := p.Loss.Value(p.Predict(i, x), b) - lost
+		next := sum + term
+		sum, lost = next, (next-sum)-term
+	}
+	return sum/float64(p.Rows.Count) + p.Lambda/2*floats.Dot(x, x)
+}
+
+// Gradient sets dst to the gradient at x of the mean loss plus (ridge/2)|x|².
+func (p *Problem) Gradient(dst, x []float64, ridge float64) {
+	clear(dst)
+	for i, b := range p.Labels {
+		p.AddRow(dst, p.Loss.Slope(p.Predict(i, x), b), i)
+	}
+	floats.Scale(1/float64(p.Rows.Count), dst)
+	floats.AddScaled(dst, ridge, x)
+}
+
+// MeanSquareGradient returns the mean of |∇fᵢ(x)|², where fᵢ includes the penalty.
+func (p *Problem) MeanSquareGradient(x []float64) float64 {
+	sum := 0.0
+	for i, b := range p.Labels {
+		values, _ := p.Rows.Row(i)
+		t := p.Predict(i, x)
+		slope := p.Loss.Slope(t, b)
+		sum += slope * (slope*floats.Dot(values, values) + 2*p.Lambda*t)
+	}
+	return max(0, sum/float64(p.Rows.Count)+p.Lambda*p.Lambda*floats.Dot(x, x))
+}

@@ -1,0 +1,184 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/regression"
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/read"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
+	"github.com/lurie-toolbox/lurie/sdk/expr"
+	"github.com/lurie-toolbox/lurie/sdk/rule"
+)
+
+// A Set is a data file with a loss and a penalty. It is the section "problem" of a result.
+type Set struct {
+	Problem Summary `json:"problem"`
+
+	*loaded     `json:"-"`
+	files       *verb.Files
+	key         string
+	lambda      exact.Number
+	least, most exact.Number  // m and L, as the method gets them
+	variance    *exact.Number // sigma2, once it has been asked for
+	class       string
+	classTyped  bool
+	penaltyOut  bool
+}
+
+// A Summary is what a result says about the data.
+type Summary struct {
+	File     string   `json:"file"`
+	Loss     string   `json:"loss"`
+	Label    string   `json:"label"`
+	Classes  []string `json:"classes,omitempty"` // the labels that became −1 and +1
+	N        int      `json:"n"`
+	Features int      `json:"features"`
+	L        float64  `json:"L"`
+	M        float64  `json:"m"`
+	Optimum  *float64 `json:"optimum,omitzero"` // the least g, if a verb has needed it
+}
+
+// loaded is the part of a Set that does not depend on lambda, which a sweep shares.
+type loaded struct {
+	samples
+	curvature struct{ least, most exact.Number } // without the penalty
+}
+
+func open(call *verb.Call) (*Set, error) {
+	path, _ := call.Typed("data")
+	loss, _ := call.Typed("loss")
+	label, _ := call.Typed("label")
+	if _, err := sdk.Resolve(keys()[1:2], []sdk.Arg{{Name: "loss", Text: loss}}); err != nil {
+		return nil, err
+	}
+	s := &Set{files: call.Files, key: fmt.Sprintf("%q %q %q", path, loss, label)}
+	var err error
+	if s.loaded, err = verb.Once(call.Files, s.key, func(string) (*loaded, error) { return load(path, loss, label) }); err != nil {
+		return nil, err
+	}
+	s.Problem = Summary{File: path, Loss: loss, Label: s.label, Classes: s.classes, N: s.problem.Rows.Count, Features: s.problem.Rows.Width}
+	typed, _ := call.Typed("lambda")
+	if err := s.setLambda(typed); err != nil {
+		return nil, err
+	}
+	class := rule.Convex
+	if s.curvature.least.IsZero() {
+		class = rule.StronglyConvex
+	}
+	s.setConstants(s.curvature.least.Add(s.lambda), s.curvature.most.Add(s.lambda), class)
+	_, s.classTyped = call.Typed("class")
+	return s, nil
+}
+
+func load(path, loss, label string) (*loaded, error) {
+	file, err := read.Data(path)
+	if err != nil {
+		return nil, err
+	}
+	l := &loaded{}
+	if l.samples, err = newSamples(file, loss, label); err != nil {
+		return nil, err
+	}
+	most := l.problem.GreatestCurvature()
+	if most < 1/largest || most > largest || l.problem.Objective(make([]float64, l.problem.Rows.Width)) > largest {
+		return nil, fmt.Errorf("%s: the features are all 0, or squares of the data are outside %g to %g: scale them", path, 1/largest, largest)
+	}
+	l.curvature.least, l.curvature.most = roundSafely(l.problem.LeastCurvature(), -1), roundSafely(most, 1)
+	return l, nil
+}
+
+// largest leaves room for sums and products of curvatures in a float.
+const largest = 1e100
+
+// roundSafely returns x to 12 digits, moved in a direction by more than the rounding in
+// a sum of squares can have moved it.
+func roundSafely(x, direction float64) exact.Number {
+	const margin = 1e-11
+	rounded, _ := exact.Parse(strconv.FormatFloat(x*(1+direction*margin), 'e', 11, 64))
+	return rounded
+}
+
+func (s *Set) setLambda(typed string) (err error) {
+	s.lambda, err = expr.Value(typed, func(name string) (exact.Number, error) {
+		if name != "n" {
+			return exact.Number{}, fmt.Errorf("%s is not a number, and only n is known before lambda", name)
+		}
+		return s.terms(), nil
+	})
+	if err != nil {
+		return fault.Inputf("lambda=%.80s: %v", typed, err)
+	}
+	if x := s.lambda.Float64(); s.lambda.Sign() < 0 || x > largest || x < 1/largest && !s.lambda.IsZero() {
+		return fault.Inputf("lambda=%.80s: lambda must be 0, or a number from %g to %g", typed, 1/largest, largest)
+	}
+	return nil
+}
+
+func (s *Set) setConstants(least, most exact.Number, class string) {
+	if most.Cmp(least) < 0 {
+		most = least // still a bound, and methods ask for m ≤ L
+	}
+	s.least, s.most, s.class = least, most, class
+	s.Problem.M, s.Problem.L = least.Float64(), most.Float64()
+}
+
+// leavePenaltyOut gives the constants for a method that adds (m/2)|x|² itself.
+func (s *Set) leavePenaltyOut() {
+	s.penaltyOut = true
+	s.setConstants(s.lambda, s.curvature.most, rule.Convex)
+}
+
+// Objective returns the function that is minimised.
+func (s *Set) Objective() *regression.Problem {
+	problem := s.problem
+	problem.Lambda = s.lambda.Float64()
+	return &problem
+}
+
+type minimizer []float64
+
+// Minimizer returns x*, and puts the optimum in the summary.
+func (s *Set) Minimizer(ctx context.Context) ([]float64, error) {
+	x, err := verb.Once(s.files, s.key+s.lambda.String(), func(string) (minimizer, error) { return s.Objective().Minimize(ctx) })
+	if err == nil {
+		s.Problem.Optimum = new(s.Objective().Objective(x))
+	}
+	return x, err
+}
+
+func (s *Set) sigma2(ctx context.Context) (exact.Number, error) {
+	x, err := s.Minimizer(ctx)
+	if err != nil {
+		return exact.Number{}, err
+	}
+	value := s.Objective().MeanSquareGradient(x)
+	if math.IsInf(value, 0) || math.IsNaN(value) {
+		return exact.Number{}, fault.Input(regression.ErrNoMinimizer)
+	}
+	s.variance = new(roundSafely(value, 1))
+	return *s.variance, nil
+}
+
+// Report describes the data.
+func (s *Set) Report(page *report.Page) {
+	p := s.Problem
+	page.Heading("Data: %s", p.File)
+	page.Rowf("%d samples of %d features, %s loss, lambda = %s, no intercept", p.N, p.Features, p.Loss, report.Number(s.lambda.Float64()))
+	if p.Classes != nil {
+		page.Rowf("predicts %q, with %q as −1 and %q as +1", p.Label, p.Classes[0], p.Classes[1])
+	} else {
+		page.Rowf("predicts %q", p.Label)
+	}
+	constants := fmt.Sprintf("m = %s and L = %s", report.Number(p.M), report.Number(p.L))
+	if s.penaltyOut {
+		constants += ", where L leaves out the penalty that the method adds itself"
+	}
+	page.Row(constants)
+}

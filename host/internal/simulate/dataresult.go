@@ -1,0 +1,196 @@
+package simulate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/core/simulate"
+	"github.com/lurie-toolbox/lurie/host/internal/figure"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+)
+
+const (
+	// A run that ends this many times further from x* than it began has diverged. Noise and
+	// momentum can take a stable one some way out.
+	divergence = 1e6
+	// An objective cannot be told from the optimum within this share of it.
+	resolution = 1e-15
+)
+
+type dataResult struct {
+	Seed        uint64       `json:"seed"`
+	Diverged    bool         `json:"diverged"`
+	Final       record       `json:"final"`
+	Certificate *certificate `json:"certificate"`
+	Uncertified string       `json:"uncertified,omitempty"` // why there is no certificate
+	TimeStep    float64      `json:"time_step,omitzero"`
+	Trajectory  []record     `json:"trajectory"`
+
+	name    string
+	method  *firstorder.Method
+	runs    [][]simulate.Record
+	optimum float64
+}
+
+type record struct {
+	Epoch       int     `json:"epoch"`
+	Steps       int64   `json:"steps"`
+	Evaluations float64 `json:"evaluations"`
+	Objective   float64 `json:"objective"`
+	Distance    float64 `json:"squared_distance"`
+}
+
+func newDataResult(name string, method *firstorder.Method, curves *simulate.Curves, optimum float64, seed uint64) *dataResult {
+	r := &dataResult{Seed: seed, TimeStep: curves.TimeStep, name: name, method: method, runs: curves.Runs, optimum: optimum}
+	for _, mean := range curves.Mean {
+		r.Trajectory = append(r.Trajectory, record(mean))
+	}
+	first := r.Trajectory[0]
+	r.Final = r.Trajectory[len(r.Trajectory)-1]
+	r.Diverged = math.IsInf(r.Final.Objective, 0) || r.Final.Distance > divergence*first.Distance && r.Final.Objective > divergence*first.Objective
+	return r
+}
+
+func (r *dataResult) Yes() bool { return !r.Diverged }
+
+// excess returns g − g*, or 0 if that is lost in rounding.
+func (r *dataResult) excess(objective float64) float64 {
+	if excess := objective - r.optimum; excess > resolution*r.optimum {
+		return excess
+	}
+	return 0
+}
+
+func (r *dataResult) Report(page *report.Page) {
+	final, averaged := r.Final, ""
+	if len(r.runs) > 1 {
+		averaged = fmt.Sprintf(", on average over %d runs", len(r.runs))
+	}
+	switch excess := r.excess(final.Objective); {
+	case r.Diverged:
+		page.Say("%s diverges on these data. Try a smaller step; \"lurie tune\" with the same data finds the best one that is certified.", r.name)
+	case excess == 0:
+		page.Say("After %d epochs, %s has reached the least objective, %s, to rounding%s.", final.Epoch, r.name, report.Digits(r.optimum, 10), averaged)
+	default:
+		page.Say("After %d epochs, %s is %s above the least objective, %s%s.", final.Epoch, r.name, number(excess), report.Digits(r.optimum, 10), averaged)
+	}
+	page.Heading("From x = 0, with seed %d:", r.Seed)
+	page.Row("epoch", "gradients", "g − g*", "|x − x*|²")
+	for _, k := range someRows(len(r.Trajectory)) {
+		at := r.Trajectory[k]
+		page.Row(fmt.Sprint(at.Epoch), report.Digits(at.Evaluations, 6), number(r.excess(at.Objective)), number(at.Distance))
+	}
+	if e := r.method.Epoch; e != nil && final.Steps < e.Length {
+		page.Say("The output is still the start: %s renews it every %d steps, and the run took %d. Raise epochs.", r.name, e.Length, final.Steps)
+	}
+	if r.TimeStep > 0 {
+		page.Say("An epoch of this flow is one Runge–Kutta step of length %s.", number(r.TimeStep))
+	}
+	r.reportCertificate(page)
+}
+
+func (r *dataResult) reportCertificate(page *report.Page) {
+	const everywhere = "On any data with these constants,"
+	switch c := r.Certificate; {
+	case c == nil:
+		page.Say("No rate is certified: %s.", r.Uncertified)
+	case r.method.Schedule == firstorder.Horizon:
+		page.Say("%s g − g* is certified to be at most %s·L·|x₀ − x*|² after %d steps, which here is %s.",
+			everywhere, number(c.Bound), len(r.method.Steps), number(r.horizonBound()))
+	default:
+		perEpoch := r.digitsPerStep() * float64(r.Final.Steps) / float64(r.Final.Epoch)
+		text := fmt.Sprintf("%s E|x − x*|² is certified to fall by a factor of 10 every %s epochs", everywhere, report.Digits(1/perEpoch, 3))
+		if c.Floor != nil && *c.Floor > 0 {
+			text += fmt.Sprintf(", down to a floor of %s.", number(*c.Floor))
+		} else if observed := r.observedEpochsPerDigit(); observed > 0 {
+			text += fmt.Sprintf(". Here that took %s.", report.Digits(observed, 3))
+		} else {
+			text += "."
+		}
+		page.Say("%s", text)
+	}
+}
+
+func (r *dataResult) horizonBound() float64 {
+	return r.Certificate.Bound * r.method.Class.L.Float64() * r.Trajectory[0].Distance
+}
+
+// digitsPerStep returns the certified fall of log₁₀ E|x − x*|² in one step.
+func (r *dataResult) digitsPerStep() float64 {
+	fall := r.Certificate.Decay*r.TimeStep - math.Log1p(-r.Certificate.Gap)
+	if r.method.Epoch != nil {
+		fall /= float64(r.method.Epoch.Length)
+	}
+	return fall / math.Ln10
+}
+
+// observedEpochsPerDigit measures the run up to where rounding starts to show. It is not
+// positive if the run has gained nothing.
+func (r *dataResult) observedEpochsPerDigit() float64 {
+	const cleanDigits = 1e-20
+	first, last := r.Trajectory[0], r.Final
+	if k := slices.IndexFunc(r.Trajectory, func(at record) bool { return at.Distance < cleanDigits*first.Distance }); k >= 0 {
+		last = r.Trajectory[k]
+	}
+	if last.Distance >= first.Distance {
+		return 0
+	}
+	return float64(last.Epoch) / math.Log10(first.Distance/last.Distance)
+}
+
+func (r *dataResult) Figures() []figure.Figure {
+	x := figure.Axis{Label: "gradient evaluations"}
+	distance := figure.Figure{Title: "Distance to the minimiser", X: x, Y: figure.Axis{Label: "|x − x*|²", Log: true},
+		Series: []figure.Series{r.series(func(at record) float64 { return at.Distance })}}
+	objective := figure.Figure{Title: "Objective", X: x, Y: figure.Axis{Label: "g − g*", Log: true},
+		Series: []figure.Series{r.series(func(at record) float64 { return r.excess(at.Objective) })}}
+	switch runs := distance.Series[0]; {
+	case r.Certificate == nil:
+	case r.method.Schedule == firstorder.Horizon:
+		objective.Series = append(objective.Series, figure.Series{Name: "certified bound at the horizon", Dashed: true,
+			X: runs.X, Y: slices.Repeat([]float64{r.horizonBound()}, len(runs.X))})
+	default:
+		distance.Series = append(distance.Series, r.certifiedSeries(runs))
+	}
+	return []figure.Figure{distance, objective}
+}
+
+// series returns the mean of the runs, in a band from the least to the greatest.
+func (r *dataResult) series(value func(record) float64) figure.Series {
+	s := figure.Series{Name: r.name}
+	for k, at := range r.Trajectory {
+		s.X, s.Y = append(s.X, at.Evaluations), append(s.Y, value(at))
+		if len(r.runs) == 1 {
+			continue
+		}
+		low, high := math.Inf(1), 0.0
+		for _, run := range r.runs {
+			low, high = min(low, value(record(run[k]))), max(high, value(record(run[k])))
+		}
+		s.Low, s.High = append(s.Low, low), append(s.High, high)
+	}
+	return s
+}
+
+// certifiedSeries draws the certified rate from the run's start. It shows a slope, and is
+// not a bound: the theorem has a constant in front.
+func (r *dataResult) certifiedSeries(runs figure.Series) figure.Series {
+	const underRounding = 1e-34 // of the start, where no run can follow
+	s := figure.Series{Name: "certified rate", Dashed: true}
+	for k, at := range r.Trajectory {
+		y := runs.Y[0]
+		if at.Steps > 0 {
+			y *= math.Pow(10, -r.digitsPerStep()*float64(at.Steps))
+		}
+		if floor := r.Certificate.Floor; floor != nil {
+			s.Name, y = "certified rate and floor", y+*floor
+		}
+		if y < underRounding*runs.Y[0] {
+			y = math.NaN()
+		}
+		s.X, s.Y = append(s.X, runs.X[k]), append(s.Y, y)
+	}
+	return s
+}
