@@ -1,7 +1,141 @@
-// Package sep is a bundled plugin.
+// Package sep is structural estimation, or inverse reinforcement learning by
+// maximum likelihood: it finds the MDP whose soft-optimal policy best explains
+// observed choices.
 package sep
 
-import "github.com/lurie-toolbox/lurie/sdk"
+import (
+	"fmt"
+	"math"
+	"slices"
 
-// Plugin offers the methods of this package.
-var Plugin = sdk.Plugin{Name: "sep", Version: sdk.Version}
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/plugins/internal/inverse"
+	"github.com/lurie-toolbox/lurie/sdk"
+	"github.com/lurie-toolbox/lurie/sdk/tensor"
+)
+
+// Plugin offers the methods sep and bus.
+var Plugin = sdk.Plugin{Name: "sep", Version: sdk.Version, Methods: []sdk.Method{Method, Bus}}
+
+// Method is structural estimation in any MDP.
+var Method = sdk.Method{
+	Name:    "sep",
+	Summary: "Structural estimation: the rewards, discount or dynamics that explain observed choices",
+	Source:  inverse.Source,
+	Rule:    "maximise Σ N(s,a) log softmax(q/τ)  subject to  V = lse_τ(q),  where q = r + φθ + γPV",
+	Params: []sdk.Param{
+		{Name: "mdp", Type: sdk.MDPFile, Help: "the MDP, with features φ; its rewards r are a known offset"},
+		{Name: "demos", Type: sdk.TableFile, Help: "observed choices: columns state and action, and next_state to estimate transitions"},
+		{Name: "temperature", Default: "1", Above: "0", Help: "τ, the scale of the noise in choices"},
+		{Name: "estimate", Type: sdk.Choices, Choices: []string{"rewards", "discount", "transitions"}, Default: "rewards",
+			Help: "the parts to estimate; the others are as in the MDP file"},
+	},
+	Constrained: describe,
+}
+
+func describe(b *tensor.Builder, v sdk.Values) error {
+	mdp, demos, tau := v.MDP("mdp").Absorbing(), v.Table("demos"), v.Float("temperature")
+	S, A, estimate := mdp.States, mdp.Actions, v.List("estimate")
+	counts, err := countChoices(demos, "action", S, A)
+	if err != nil {
+		return err
+	}
+	rewards, discount, transitions := b.Constant(inverse.Rewards(mdp), S, A), b.Scalar(mdp.Gamma), inverse.Transitions(b, mdp)
+	if slices.Contains(estimate, "rewards") {
+		if mdp.Features.Data == nil {
+			return fmt.Errorf("%s: the key \"features\" is missing, and rewards are estimated as a weighted sum of features", mdp.File)
+		}
+		rewards = rewards.Add(featureRewards(b, mdp, tau))
+	}
+	if slices.Contains(estimate, "discount") {
+		discount = unknownDiscount(b, mdp.Gamma)
+	}
+	var moves *dynamics
+	if slices.Contains(estimate, "transitions") {
+		if moves, err = unknownDynamics(b, mdp, demos); err != nil {
+			return err
+		}
+		if transitions = moves.matrix; moves.free == 0 && len(estimate) == 1 {
+			return fmt.Errorf("%s: each state and action has one next_state, so there is nothing to estimate", demos.File)
+		}
+	}
+
+	value, unit := b.State("value", S), inverse.Unit(tau)
+	logits := rewards.Add(transitions.MatVec(value).Reshape(S, A).Mul(discount.Times(unit))).Times(1 / tau)
+	b.FixedPoint(value, logits.LogSumExp(1).Times(tau/unit))
+	b.Unique()
+	outcomes := logits.LogSoftmax(1)
+	if moves != nil {
+		outcomes, counts = outcomes.Flatten().Concat(0, moves.logChances), slices.Concat(counts, moves.counts)
+	}
+	reportFit(b, b.MaximiseLikelihood(outcomes, counts), logits, demos)
+	if moves != nil {
+		b.Report("edges", "state, action, next state and estimated probability", moves.edges)
+	}
+	return nil
+}
+
+func reportFit(b *tensor.Builder, likelihood, logits tensor.Tensor, data *input.Table) {
+	b.Report("log_likelihood", "of the observations", likelihood)
+	b.Report("observations", "rows of data", b.Scalar(float64(len(data.Lines))))
+	b.Report("policy", "the chance of each action, by state", logits.Softmax(1))
+}
+
+// countChoices returns N(s, a).
+func countChoices(data *input.Table, actionColumn string, states, actions int) ([]float64, error) {
+	pairs, err := choices(data, actionColumn, states, actions)
+	counts := make([]float64, states*actions)
+	for _, pair := range pairs {
+		counts[pair]++
+	}
+	return counts, err
+}
+
+// choices returns state·actions + action for each row.
+func choices(data *input.Table, actionColumn string, states, actions int) ([]int, error) {
+	pairs, err := data.Indices("state", states)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := data.Indices(actionColumn, actions)
+	if err != nil {
+		return nil, err
+	}
+	for row, action := range chosen {
+		pairs[row] = pairs[row]*actions + action
+	}
+	return pairs, inverse.CheckRows(data)
+}
+
+// featureRewards returns φθ, as [S][A] or, for features of the state alone, [S][1].
+// A weight whose feature is far from the size of τ is solved for in a unit of its own.
+func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64) tensor.Tensor {
+	features, K := slices.Clone(mdp.Features.Data), mdp.Features.Shape[len(mdp.Features.Shape)-1]
+	perState := len(features) / mdp.States
+	for state, terminal := range mdp.Terminal {
+		if terminal {
+			clear(features[state*perState : (state+1)*perState])
+		}
+	}
+	units := make([]float64, K)
+	for i, feature := range features {
+		units[i%K] = max(units[i%K], math.Abs(feature))
+	}
+	for k, size := range units {
+		units[k] = 1 / inverse.Unit(size/tau)
+	}
+	scaled := b.Parameter("weights", K)
+	weights := scaled.Mul(b.Constant(units))
+	b.Show(scaled, weights)
+	return b.Constant(features, mdp.States, perState/K, K).MatMul(weights)
+}
+
+// unknownDiscount returns γ as the logistic function of a parameter, which keeps it inside (0, 1).
+func unknownDiscount(b *tensor.Builder, guess float64) tensor.Tensor {
+	guess = min(max(guess, 0.1), 0.99) // nearer the ends, the logistic function is too flat to start from
+	logit := b.Parameter("discount", 1)
+	b.Start(logit, math.Log(guess/(1-guess)))
+	discount := logit.Times(0.5).Tanh().Plus(1).Times(0.5)
+	b.Show(logit, discount)
+	return discount
+}

@@ -996,6 +996,7 @@ func (x *ConstrainedProblem_Likelihood) GetCounts() []float64 {
 // J is the return of a policy, and its gradient is estimated by REINFORCE.
 type ConstrainedProblem_Sampling struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mdp           *Mdp                   `protobuf:"bytes,1,opt,name=mdp,proto3" json:"mdp,omitempty"` // with edges out of every state
 	Episodes      int64                  `protobuf:"varint,2,opt,name=episodes,proto3" json:"episodes,omitempty"`
 	LogPolicy     int64                  `protobuf:"varint,3,opt,name=log_policy,json=logPolicy,proto3" json:"log_policy,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1032,6 +1033,13 @@ func (*ConstrainedProblem_Sampling) Descriptor() ([]byte, []int) {
 	return file_lurie_v1_constrained_proto_rawDescGZIP(), []int{0, 4}
 }
 
+func (x *ConstrainedProblem_Sampling) GetMdp() *Mdp {
+	if x != nil {
+		return x.Mdp
+	}
+	return nil
+}
+
 func (x *ConstrainedProblem_Sampling) GetEpisodes() int64 {
 	if x != nil {
 		return x.Episodes
@@ -1050,7 +1058,7 @@ var File_lurie_v1_constrained_proto protoreflect.FileDescriptor
 
 const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\n" +
-	"\x1alurie/v1/constrained.proto\x12\blurie.v1\"\x86\v\n" +
+	"\x1alurie/v1/constrained.proto\x12\blurie.v1\x1a\x14lurie/v1/input.proto\"\xa7\v\n" +
 	"\x12ConstrainedProblem\x12=\n" +
 	"\x06states\x18\x01 \x03(\v2%.lurie.v1.ConstrainedProblem.VariableR\x06states\x12E\n" +
 	"\n" +
@@ -1098,8 +1106,9 @@ const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\n" +
 	"Likelihood\x12+\n" +
 	"\x11log_probabilities\x18\x01 \x01(\x03R\x10logProbabilities\x12\x16\n" +
-	"\x06counts\x18\x02 \x03(\x01R\x06counts\x1aE\n" +
-	"\bSampling\x12\x1a\n" +
+	"\x06counts\x18\x02 \x03(\x01R\x06counts\x1af\n" +
+	"\bSampling\x12\x1f\n" +
+	"\x03mdp\x18\x01 \x01(\v2\r.lurie.v1.MdpR\x03mdp\x12\x1a\n" +
 	"\bepisodes\x18\x02 \x01(\x03R\bepisodes\x12\x1d\n" +
 	"\n" +
 	"log_policy\x18\x03 \x01(\x03R\tlogPolicy\"C\n" +
@@ -1199,6 +1208,7 @@ var file_lurie_v1_constrained_proto_goTypes = []any{
 	(*ConstrainedProblem_Output)(nil),     // 11: lurie.v1.ConstrainedProblem.Output
 	(*ConstrainedProblem_Likelihood)(nil), // 12: lurie.v1.ConstrainedProblem.Likelihood
 	(*ConstrainedProblem_Sampling)(nil),   // 13: lurie.v1.ConstrainedProblem.Sampling
+	(*Mdp)(nil),                           // 14: lurie.v1.Mdp
 }
 var file_lurie_v1_constrained_proto_depIdxs = []int32{
 	9,  // 0: lurie.v1.ConstrainedProblem.states:type_name -> lurie.v1.ConstrainedProblem.Variable
@@ -1216,11 +1226,12 @@ var file_lurie_v1_constrained_proto_depIdxs = []int32{
 	8,  // 12: lurie.v1.CallbackAnswer.values:type_name -> lurie.v1.CallbackValue
 	5,  // 13: lurie.v1.CallbackValue.products:type_name -> lurie.v1.CallbackVector
 	1,  // 14: lurie.v1.ConstrainedProblem.Output.kind:type_name -> lurie.v1.ConstrainedProblem.Output.Kind
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	14, // 15: lurie.v1.ConstrainedProblem.Sampling.mdp:type_name -> lurie.v1.Mdp
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_lurie_v1_constrained_proto_init() }
@@ -1228,6 +1239,7 @@ func file_lurie_v1_constrained_proto_init() {
 	if File_lurie_v1_constrained_proto != nil {
 		return
 	}
+	file_lurie_v1_input_proto_init()
 	file_lurie_v1_constrained_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -16,16 +16,16 @@ func EncodeConstrained(p *constrained.Problem) *pb.ConstrainedProblem {
 		return &pb.ConstrainedProblem_Constraint{Name: c.Name, Node: int64(c.Node)}
 	}
 	m := &pb.ConstrainedProblem{
-		States: convertEach(p.States, variable), Parameters: convertEach(p.Parameters, variable),
-		Nodes: convertEach(p.Nodes, func(n constrained.Node) *pb.TensorNode {
+		States: Map(p.States, variable), Parameters: Map(p.Parameters, variable),
+		Nodes: Map(p.Nodes, func(n constrained.Node) *pb.TensorNode {
 			return &pb.TensorNode{
 				Op: pb.TensorNode_Op(n.Op), Args: recast[int64](n.Args), Shape: recast[int64](n.Shape),
 				Axis: int64(n.Axis), Index: recast[int64](n.Index), Data: n.Data,
 			}
 		}),
 		Objective:  int64(p.Objective),
-		Equalities: convertEach(p.Equalities, constraint), Inequalities: convertEach(p.Inequalities, constraint),
-		Outputs: convertEach(p.Outputs, func(o constrained.Output) *pb.ConstrainedProblem_Output {
+		Equalities: Map(p.Equalities, constraint), Inequalities: Map(p.Inequalities, constraint),
+		Outputs: Map(p.Outputs, func(o constrained.Output) *pb.ConstrainedProblem_Output {
 			return &pb.ConstrainedProblem_Output{Name: o.Name, About: o.About, Kind: pb.ConstrainedProblem_Output_Kind(o.Kind), Node: int64(o.Node)}
 		}),
 		Unique: p.Unique, Stable: int64(p.Stable), Scale: p.Scale, Bound: p.Bound, Stages: int64(p.Stages),
@@ -35,7 +35,7 @@ func EncodeConstrained(p *constrained.Problem) *pb.ConstrainedProblem {
 		m.Likelihood = &pb.ConstrainedProblem_Likelihood{LogProbabilities: int64(l.LogProbabilities), Counts: l.Counts}
 	}
 	if s := p.Sampling; s != nil {
-		m.Sampling = &pb.ConstrainedProblem_Sampling{Episodes: int64(s.Episodes), LogPolicy: int64(s.LogPolicy)}
+		m.Sampling = &pb.ConstrainedProblem_Sampling{Mdp: EncodeMDP(&s.MDP), Episodes: int64(s.Episodes), LogPolicy: int64(s.LogPolicy)}
 	}
 	return m
 }
@@ -55,16 +55,16 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 		return constrained.Constraint{Name: c.GetName(), Node: constrained.Ref(c.GetNode())}
 	}
 	p := &constrained.Problem{
-		States: convertEach(m.States, variable), Parameters: convertEach(m.Parameters, variable),
-		Nodes: convertEach(m.Nodes, func(n *pb.TensorNode) constrained.Node {
+		States: Map(m.States, variable), Parameters: Map(m.Parameters, variable),
+		Nodes: Map(m.Nodes, func(n *pb.TensorNode) constrained.Node {
 			return constrained.Node{
 				Op: constrained.Op(n.GetOp()), Args: recast[constrained.Ref](n.GetArgs()), Shape: recast[int](n.GetShape()),
 				Axis: int(n.GetAxis()), Index: recast[int](n.GetIndex()), Data: n.GetData(),
 			}
 		}),
 		Objective:  constrained.Ref(m.Objective),
-		Equalities: convertEach(m.Equalities, constraint), Inequalities: convertEach(m.Inequalities, constraint),
-		Outputs: convertEach(m.Outputs, func(o *pb.ConstrainedProblem_Output) constrained.Output {
+		Equalities: Map(m.Equalities, constraint), Inequalities: Map(m.Inequalities, constraint),
+		Outputs: Map(m.Outputs, func(o *pb.ConstrainedProblem_Output) constrained.Output {
 			return constrained.Output{Name: o.GetName(), About: o.GetAbout(), Kind: constrained.OutputKind(o.GetKind()), Node: constrained.Ref(o.GetNode())}
 		}),
 		Unique: m.Unique, Stable: constrained.Ref(m.Stable), Scale: m.Scale, Bound: m.Bound, Stages: int(m.Stages),
@@ -74,7 +74,10 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 		p.Likelihood = &constrained.Likelihood{LogProbabilities: constrained.Ref(l.LogProbabilities), Counts: l.Counts}
 	}
 	if s := m.Sampling; s != nil {
-		p.Sampling = &constrained.Sampling{Episodes: int(s.Episodes), LogPolicy: constrained.Ref(s.LogPolicy)}
+		if s.Mdp == nil {
+			return nil, errors.New("sampling has no MDP")
+		}
+		p.Sampling = &constrained.Sampling{MDP: *DecodeMDP(s.Mdp), Episodes: int(s.Episodes), LogPolicy: constrained.Ref(s.LogPolicy)}
 	}
 	return p, nil
 }
@@ -82,36 +85,36 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 // EncodeCallbackRequest returns the message for r.
 func EncodeCallbackRequest(r constrained.Request) *pb.CallbackRequest {
 	return &pb.CallbackRequest{
-		Points: convertEach(r.Points, callbackVector), Derivatives: r.Derivatives,
-		Cotangents: convertEach(r.Cotangents, callbackVector),
+		Points: Map(r.Points, callbackVector), Derivatives: r.Derivatives,
+		Cotangents: Map(r.Cotangents, callbackVector),
 	}
 }
 
 // DecodeCallbackRequest returns the request in m.
 func DecodeCallbackRequest(m *pb.CallbackRequest) constrained.Request {
 	return constrained.Request{
-		Points: convertEach(m.GetPoints(), (*pb.CallbackVector).GetEntries), Derivatives: m.GetDerivatives(),
-		Cotangents: convertEach(m.GetCotangents(), (*pb.CallbackVector).GetEntries),
+		Points: Map(m.GetPoints(), (*pb.CallbackVector).GetEntries), Derivatives: m.GetDerivatives(),
+		Cotangents: Map(m.GetCotangents(), (*pb.CallbackVector).GetEntries),
 	}
 }
 
 // EncodeCallbackAnswer returns the message for a.
 func EncodeCallbackAnswer(a constrained.Answer) *pb.CallbackAnswer {
-	return &pb.CallbackAnswer{Values: convertEach(a.Values, func(v constrained.Value) *pb.CallbackValue {
+	return &pb.CallbackAnswer{Values: Map(a.Values, func(v constrained.Value) *pb.CallbackValue {
 		return &pb.CallbackValue{
 			Objective: v.J, F: v.F, Gradient: v.Gradient, Jacobian: v.Jacobian,
-			Rows: recast[int64](v.Rows), Columns: recast[int64](v.Columns), Products: convertEach(v.Products, callbackVector),
+			Rows: recast[int64](v.Rows), Columns: recast[int64](v.Columns), Products: Map(v.Products, callbackVector),
 		}
 	})}
 }
 
 // DecodeCallbackAnswer returns the answer in m. Problem.Call checks its sizes.
 func DecodeCallbackAnswer(m *pb.CallbackAnswer) constrained.Answer {
-	return constrained.Answer{Values: convertEach(m.GetValues(), func(v *pb.CallbackValue) constrained.Value {
+	return constrained.Answer{Values: Map(m.GetValues(), func(v *pb.CallbackValue) constrained.Value {
 		return constrained.Value{
 			J: v.GetObjective(), F: v.GetF(), Gradient: v.GetGradient(), Jacobian: v.GetJacobian(),
 			Rows: recast[int](v.GetRows()), Columns: recast[int](v.GetColumns()),
-			Products: convertEach(v.GetProducts(), (*pb.CallbackVector).GetEntries),
+			Products: Map(v.GetProducts(), (*pb.CallbackVector).GetEntries),
 		}
 	})}
 }
@@ -120,17 +123,6 @@ func callbackVector(entries []float64) *pb.CallbackVector {
 	return &pb.CallbackVector{Entries: entries}
 }
 
-func convertEach[From, To any](from []From, convert func(From) To) []To {
-	if len(from) == 0 {
-		return nil
-	}
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = convert(v)
-	}
-	return to
-}
-
 func recast[To, From ~int | ~int64](from []From) []To {
-	return convertEach(from, func(v From) To { return To(v) })
+	return Map(from, func(v From) To { return To(v) })
 }

@@ -14,13 +14,13 @@ func EncodeMarkov(s *markov.System) *pb.MarkovSystem {
 	m := &pb.MarkovSystem{
 		Blocks: int64(s.Blocks), Width: int64(s.Width), X0: s.X0, Shared: s.Shared,
 		Vectors: s.Vectors, Start: s.Start, Centre: s.Centre,
-		Hubs: convertEach(s.Hubs, func(h markov.Hub) *pb.MarkovSystem_Hub {
+		Hubs: Map(s.Hubs, func(h markov.Hub) *pb.MarkovSystem_Hub {
 			return &pb.MarkovSystem_Hub{Nodes: recast[int64](h.Nodes), Probabilities: h.Probabilities}
 		}),
-		EdgeFrom:        convertEach(s.Edges, func(e markov.Edge) int64 { return int64(e.From) }),
-		EdgeTo:          convertEach(s.Edges, func(e markov.Edge) int64 { return int64(e.To) }),
-		EdgeProbability: convertEach(s.Edges, func(e markov.Edge) float64 { return e.Probability }),
-		EdgeTerms:       convertEach(s.Edges, func(e markov.Edge) uint32 { return uint32(len(e.Terms)) }),
+		EdgeFrom:        Map(s.Edges, func(e markov.Edge) int64 { return int64(e.From) }),
+		EdgeTo:          Map(s.Edges, func(e markov.Edge) int64 { return int64(e.To) }),
+		EdgeProbability: Map(s.Edges, func(e markov.Edge) float64 { return e.Probability }),
+		EdgeTerms:       Map(s.Edges, func(e markov.Edge) uint32 { return uint32(len(e.Terms)) }),
 	}
 	if t := s.Target; t != nil {
 		m.Target = &pb.MarkovSystem_Target{Discount: t.Discount, Features: recast[int64](t.Features), Ratios: t.Ratios, Rewards: t.Rewards}
@@ -64,7 +64,7 @@ func DecodeMarkov(m *pb.MarkovSystem) (*markov.System, error) {
 	s := &markov.System{
 		Blocks: int(m.Blocks), Width: int(m.Width), X0: m.X0, Shared: m.Shared,
 		Vectors: m.Vectors, Start: m.Start, Centre: m.Centre, Edges: edges,
-		Hubs: convertEach(m.Hubs, func(h *pb.MarkovSystem_Hub) markov.Hub {
+		Hubs: Map(m.Hubs, func(h *pb.MarkovSystem_Hub) markov.Hub {
 			return markov.Hub{Nodes: recast[int](h.GetNodes()), Probabilities: h.GetProbabilities()}
 		}),
 	}

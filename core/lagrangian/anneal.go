@@ -1,0 +1,55 @@
+package lagrangian
+
+import "slices"
+
+const (
+	stageReduction  = 0.03 // of its first slope, at which an easier problem is solved well enough
+	stageIterations = 60
+)
+
+// An annealingStage is one of the easier problems.
+type annealingStage struct{ firstSlope float64 }
+
+func (s *annealingStage) done(slope float64) bool {
+	if s.firstSlope == 0 {
+		s.firstSlope = slope
+	}
+	return slope <= stageReduction*s.firstSlope
+}
+
+// anneal runs a solver. If that stalls, it starts again and follows the problem's
+// annealing down to the problem itself, and keeps the better end.
+func (r *run) anneal(solver func() Status) Status {
+	if len(r.problem.Annealing) == 0 {
+		return solver()
+	}
+	start, budget := slices.Clone(r.at.z), r.budget
+	r.budget = min(budget, max(budget/5, 100)) // a crawl leaves room for the second try
+	first := solver()
+	if r.budget = budget; first == Converged || first == Truncated || r.spent() {
+		return first
+	}
+	stalled, reached := slices.Clone(r.at.z), r.objective()
+	copy(r.at.z, start)
+	r.annealed = true
+	for _, heat := range r.problem.Annealing {
+		r.stage, r.budget = &annealingStage{}, min(budget, r.iterations+stageIterations)
+		r.reheat(heat)
+		solver()
+	}
+	r.stage, r.budget = nil, budget
+	r.reheat(0)
+	second := solver()
+	if second == Converged || r.objective() >= reached {
+		return second
+	}
+	copy(r.at.z, stalled)
+	r.evaluate(r.at, true)
+	return first
+}
+
+func (r *run) reheat(heat float64) {
+	r.graph.SetHeat(heat)
+	r.model.forget()
+	r.evaluate(r.at, true)
+}

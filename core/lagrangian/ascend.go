@@ -1,0 +1,143 @@
+package lagrangian
+
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
+
+const (
+	sufficientRise = 1e-4  // the share of the predicted rise in L that a step must deliver
+	leastNoise     = 1e-14 // the rounding error in L, relative to J
+	mostNoise      = 1e-10 // what it is taken to be once line searches have failed
+	funnelWidth    = 0.01  // the residual that any trial point may have, relative to x
+	funnelShrink   = 0.9   // above that, how much it must fall
+)
+
+// A model is the linear algebra of update (2).
+type model interface {
+	// factor linearises h at p, which was evaluated last.
+	factor(p *point) bool
+	// restore sets dz to a Newton step toward h = 0.
+	restore(dz, h []float64) bool
+	// reduce sets the run's lambda, gradient and slope.
+	reduce() bool
+	// direction sets dz to a step with A dz = 0 that moves no θ by more than limit,
+	// and returns the derivative of L along it.
+	direction(dz []float64, limit float64) (rise float64, ok bool)
+	// learn is told what share of the last direction was taken.
+	learn(share float64)
+	// forget drops what was learned, after a failed search or a change of objective.
+	forget()
+}
+
+// ascend is the loop of every self-tuning solver. It starts from an evaluated r.at.
+func (r *run) ascend() Status {
+	watch, noise, settled := watch{}, leastNoise, false
+	for {
+		if status := r.measure(); status != running {
+			return status
+		}
+		if r.optimal() {
+			if settled || r.feasible() {
+				return Converged
+			}
+			if settled = r.settle(); settled {
+				continue
+			}
+			return NoFixedPoint
+		}
+		if r.spent() {
+			return IterationLimit
+		}
+		if watch.stalled(r) {
+			return Stalled
+		}
+		switch status := r.advance(noise); {
+		case status == running:
+			r.iterations++
+			settled = false
+		case status != Stalled || noise >= mostNoise:
+			return status
+		default:
+			r.model.forget()
+			noise *= 100
+			settled = r.settle()
+		}
+	}
+}
+
+// feasible reports whether h is small, and its effect λᵀh on J smaller still.
+func (r *run) feasible() bool {
+	tolerance := r.tolerance
+	return r.stage != nil || r.within(r.at, min(tolerance, solvedResidual)) ||
+		r.within(r.at, tolerance) && math.Abs(kernel.Dot(r.lambda, r.at.h)) <= tolerance/100*r.size()
+}
+
+// stepLimit bounds the change of any θ. With a bound, longer steps would saturate a softmax.
+func (r *run) stepLimit() float64 {
+	if r.problem.Bound != nil {
+		return r.scale
+	}
+	return max(r.scale, largest(r.at.z[r.m:]))
+}
+
+// advance takes one step of (2): a correction toward h = 0, and from there a
+// backtracking search along the constraint, with λ held fixed.
+func (r *run) advance(noise float64) Status {
+	rise, ok := r.model.direction(r.step, r.stepLimit())
+	if !ok || !r.model.restore(r.correction, r.at.h) {
+		return InnerSolveFailed
+	}
+	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
+	floor := r.lagrangian(r.at)
+	if !r.within(r.at, roundedResidual) {
+		move(r.base.z, r.at.z, 1, r.correction)
+		r.evaluate(r.base, false)
+		floor = r.lagrangian(r.base)
+	}
+	floor -= noise*r.size() + r.roundingOfResidual()
+	funnel := max(funnelWidth*max(r.scale, largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
+	for k, t := 0, 1.0; k < halvings && r.failure() == nil; k, t = k+1, t/2 {
+		move(r.trial.z, r.at.z, 1, r.correction)
+		kernel.Axpy(t, r.step, r.trial.z)
+		r.evaluate(r.trial, true)
+		if exact && !r.newton(r.trial, laterNewtonSteps, false) {
+			continue
+		}
+		if r.lagrangian(r.trial) >= floor+sufficientRise*t*rise && r.trial.residual <= funnel && r.attracts() {
+			r.at, r.trial = r.trial, r.at
+			r.model.learn(t)
+			return running
+		}
+	}
+	return Stalled
+}
+
+// roundingOfResidual estimates the rounding error in λᵀh.
+func (r *run) roundingOfResidual() (sum float64) {
+	for i, lambda := range r.lambda {
+		sum += math.Abs(lambda * r.at.z[i])
+	}
+	return sum * 0x1p-52
+}
+
+// A watch notices a run that takes steps and gets nowhere.
+type watch struct {
+	since                int
+	objective, shortfall float64
+}
+
+func (w *watch) stalled(r *run) bool {
+	// With a bound, a plateau shows at once: the gap stops shrinking.
+	patience, progress := 100, r.shortfall() < 0.9*w.shortfall
+	if r.bounded() {
+		patience = 30
+	} else {
+		progress = progress || r.at.objective > w.objective+mostNoise*r.size()
+	}
+	if progress || w.shortfall == 0 {
+		*w = watch{r.iterations, r.at.objective, r.shortfall()}
+	}
+	return r.iterations-w.since > patience
+}

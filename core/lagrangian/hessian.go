@@ -1,0 +1,130 @@
+package lagrangian
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
+
+const (
+	largestFormedHessian = 150   // past this many parameters, conjugate gradients are cheaper than eigenvectors
+	leastShift           = 1e-12 // of the largest curvature, which is about the error of the least
+)
+
+// curve sets dst to the Hessian of L times dz, at the point of the last lagrangianGradient.
+func (r *run) curve(dst, dz []float64) {
+	extra := r.weights
+	r.graph.push(extra, dz)
+	clear(extra[:r.m+1])
+	r.penalty.bend(extra[r.m+1:])
+	r.graph.Curve(dst, r.graph.outputs, extra)
+}
+
+// hessian is Newton's metric: the inverse of −ZᵀWZ, with W the Hessian of L, made
+// positive definite and shifted until the step is within a trusted radius.
+type hessian struct {
+	*reduced
+	radius             float64 // 0 for none
+	lifted, curved, by []float64
+}
+
+func (m *reduced) newHessian() *hessian {
+	return &hessian{reduced: m, lifted: m.vector(m.m + m.n), curved: m.vector(m.m + m.n), by: m.vector(m.m)}
+}
+
+// product sets dst = −ZᵀWZ v.
+func (h *hessian) product(dst, v []float64) bool {
+	if !h.lift(h.lifted, v) {
+		return false
+	}
+	h.lagrangianGradient(h.curved, h.at, h.lambda)
+	h.curve(h.curved, h.lifted)
+	rescale(h.curved, -1)
+	return h.eliminate(dst, h.by, h.curved)
+}
+
+func (h *hessian) direction(d []float64, limit float64) bool {
+	if h.radius > 0 {
+		limit = min(limit, h.radius)
+	}
+	if h.n > largestFormedHessian {
+		return h.iterate(d, limit)
+	}
+	var eigen mat.EigenSym
+	if matrix := h.form(d); matrix == nil || !eigen.Factorize(matrix, true) {
+		return false
+	}
+	var vectors mat.Dense
+	eigen.VectorsTo(&vectors)
+	curvatures := eigen.Values(nil)
+	along, scaled, step := mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, d)
+	along.MulVec(vectors.T(), mat.NewVecDense(h.n, h.gradient))
+	for shift := leastShift * max(largest(curvatures), h.slope/limit); ; shift *= 2 {
+		for i, w := range curvatures {
+			scaled.SetVec(i, along.AtVec(i)/(math.Abs(w)+shift))
+		}
+		if step.MulVec(&vectors, scaled); largest(d) <= limit || !(shift > 0 && shift < math.MaxFloat64) {
+			return largest(d) <= limit
+		}
+	}
+}
+
+// form returns −ZᵀWZ, or nil. It overwrites unit.
+func (h *hessian) form(unit []float64) *mat.SymDense {
+	entries := make([]float64, h.n*h.n)
+	for j := range h.n {
+		clear(unit)
+		unit[j] = 1
+		if !h.product(entries[j*h.n:(j+1)*h.n], unit) {
+			return nil
+		}
+	}
+	if !(largest(entries) <= math.MaxFloat64) {
+		return nil
+	}
+	return mat.NewSymDense(h.n, entries)
+}
+
+// iterate solves Newton's equation by conjugate gradients, until they leave the
+// limit or meet negative curvature (Steihaug).
+func (h *hessian) iterate(d []float64, limit float64) bool {
+	const forcing = 1e-6 // of the squared residual
+	residual, search, image := make([]float64, h.n), make([]float64, h.n), make([]float64, h.n)
+	clear(d)
+	copy(residual, h.gradient)
+	copy(search, h.gradient)
+	square := kernel.Dot(residual, residual)
+	for k, goal := 0, forcing*square; k < largestFormedHessian && square > goal && h.failure() == nil; k++ {
+		if !h.product(image, search) {
+			return false
+		}
+		length, room := square/kernel.Dot(search, image), math.Inf(1)
+		for i, s := range search {
+			if s != 0 {
+				room = min(room, (math.Copysign(limit, s)-d[i])/s)
+			}
+		}
+		if !(length > 0 && length < room) {
+			kernel.Axpy(room, search, d)
+			break
+		}
+		kernel.Axpy(length, search, d)
+		kernel.Axpy(-length, image, residual)
+		before := square
+		square = kernel.Dot(residual, residual)
+		move(search, residual, square/before, search)
+	}
+	return true
+}
+
+func (h *hessian) learn(d []float64, share float64) {
+	if share < 1 {
+		h.radius = share * largest(d)
+	} else {
+		h.radius *= 2
+	}
+}
+
+func (h *hessian) forget() { h.radius = 0 }

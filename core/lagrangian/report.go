@@ -1,0 +1,100 @@
+package lagrangian
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/linear"
+)
+
+// result describes r.at, where a solver ended with this status.
+func (r *run) result(status Status) *Result {
+	measured := status == Converged
+	if !measured {
+		r.evaluate(r.at, true)
+		measured = r.measure() == running
+	}
+	res := &Result{Iterate: r.iterate(), Status: status, Violation: r.violation(1), Annealed: r.annealed, Unroll: r.unroll, Trace: r.trace}
+	if !measured {
+		for i := range r.lambda {
+			r.lambda[i] = math.NaN()
+		}
+	}
+	// The solvers aim below the stated test, which alone decides.
+	passes := measured && max(res.Residual, res.Violation, r.shortfall()/max(1, math.Abs(res.Objective))) <= r.settings.Tolerance
+	if passes && status == Stalled {
+		res.Status = Converged
+	} else if !passes && status == Converged {
+		res.Status = Stalled
+	}
+	p := r.problem
+	res.States, res.Multipliers = split(p.States, r.at.z), split(p.States, r.lambda)
+	res.Theta = split(p.Parameters, r.at.z[r.m:])
+	if r.graph != nil {
+		r.addFromGraph(res)
+	}
+	if p.Likelihood != nil {
+		res.StandardErrors = r.standardErrors(res.Theta, measured)
+	}
+	return res
+}
+
+// cut names the first numbers of data, and removes them from it.
+func cut(name string, shape []int, data *[]float64) Value {
+	size := constrained.Size(shape)
+	v := Value{name, input.Array{Shape: shape, Data: (*data)[:size:size]}}
+	*data = (*data)[size:]
+	return v
+}
+
+func split(blocks []constrained.Variable, data []float64) Values {
+	values := make(Values, len(blocks))
+	for i, v := range blocks {
+		values[i] = cut(v.Name, v.Shape, &data)
+	}
+	return values
+}
+
+func (r *run) addFromGraph(res *Result) {
+	p, g := r.problem, r.graph
+	forces := r.penalty.forces
+	for _, c := range furtherConstraints(p) {
+		res.Multipliers = append(res.Multipliers, cut(c.Name, p.Node(c.Node).Shape, &forces))
+	}
+	shown, report := r.vector(g.shown.Len()), r.vector(g.report.Len())
+	g.Evaluate(g.report, r.at.z)
+	g.Values(shown, g.shown)
+	g.Values(report, g.report)
+	for i, v := range p.Parameters {
+		if v.Shown != 0 {
+			res.Theta[i] = cut(v.Name, p.Node(v.Shown).Shape, &shown)
+		}
+	}
+	res.Report = make(Values, len(p.Outputs))
+	for i, o := range p.Outputs {
+		v := cut(o.Name, p.Node(o.Node).Shape, &report)
+		switch o.Kind {
+		case constrained.SpectralRadius:
+			v.Array = input.Array{Data: []float64{spectralRadius(v.Array)}}
+		case constrained.Multipliers:
+			v.Data = slices.Clone(res.Multipliers[p.Node(o.Node).Index[0]].Data)
+		}
+		res.Report[i] = v
+	}
+}
+
+func spectralRadius(a input.Array) (radius float64) {
+	var eigen mat.Eigen
+	if !linear.Finite(largest(a.Data)) || !eigen.Factorize(mat.NewDense(a.Shape[0], a.Shape[1], a.Data), mat.EigenNone) {
+		return math.NaN()
+	}
+	for _, value := range eigen.Values(nil) {
+		radius = max(radius, cmplx.Abs(value))
+	}
+	return radius
+}

@@ -1,0 +1,84 @@
+package lagrangian
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
+
+const (
+	secantMemory   = 20
+	leastCurvature = 1e-10 // the cosine between s and y below which a pair says nothing
+)
+
+// secant is the L-BFGS metric.
+type secant struct {
+	*run
+	pairs   []pair // oldest first; those past the length keep their vectors for reuse
+	next    pair   // holds the last step, and the gradient before it
+	pending bool   // whether next awaits the gradient after its step
+	seed    float64
+}
+
+type pair struct {
+	s, y           []float64 // Δθ and r_old − r_new
+	inverse, share float64   // 1/sᵀy, and the two-loop recursion's coefficient
+}
+
+func (b *secant) direction(d []float64, _ float64) bool {
+	copy(d, b.gradient)
+	if b.pending {
+		b.remember(d)
+	}
+	if b.next.s == nil {
+		b.next = pair{s: b.vector(b.n), y: b.vector(b.n)}
+	}
+	copy(b.next.y, d)
+	if b.seed == 0 {
+		b.seed = b.scale / cmp.Or(largest(d), 1)
+	}
+	for i := range slices.Backward(b.pairs) {
+		p := &b.pairs[i]
+		p.share = p.inverse * kernel.Dot(p.s, d)
+		kernel.Axpy(-p.share, p.y, d)
+	}
+	rescale(d, b.seed)
+	for i := range b.pairs {
+		p := &b.pairs[i]
+		kernel.Axpy(p.share-p.inverse*kernel.Dot(p.y, d), p.s, d)
+	}
+	return true
+}
+
+func (b *secant) remember(gradient []float64) {
+	p := b.next
+	b.pending = false
+	kernel.Axpy(-1, gradient, p.y)
+	sy, yy := kernel.Dot(p.s, p.y), kernel.Dot(p.y, p.y)
+	if !(sy > leastCurvature*math.Sqrt(kernel.Dot(p.s, p.s))*math.Sqrt(yy)) || yy == 0 {
+		b.pairs, b.seed = b.pairs[:0], min(2*b.seed, 2*b.stepLimit()/largest(gradient))
+		return
+	}
+	p.inverse, b.seed = 1/sy, sy/yy
+	if b.pairs == nil {
+		b.pairs = make([]pair, 0, secantMemory)
+	}
+	if last := len(b.pairs); last < secantMemory {
+		b.pairs = b.pairs[:last+1]
+		b.next, b.pairs[last] = b.pairs[last], p
+	} else {
+		b.next = b.pairs[0]
+		b.pairs = append(b.pairs[:copy(b.pairs, b.pairs[1:])], p)
+	}
+}
+
+func (b *secant) learn(d []float64, share float64) {
+	for i, v := range d {
+		b.next.s[i] = share * v
+	}
+	b.pending = true
+}
+
+func (b *secant) forget() { b.pairs, b.pending, b.seed = b.pairs[:0], false, 0 }

@@ -1,0 +1,90 @@
+// Package inverse holds what the bundled constrained problems share.
+package inverse
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/sdk/tensor"
+)
+
+// Source is the paper that these problems come from.
+const Source = "Bacon, Schäfer, Gehring, Anandkumar and Brunskill, A Lagrangian method for inverse problems in reinforcement learning, 2019"
+
+// Ordinary is how far from 1 a quantity's size may be before it is given a unit of its own.
+const Ordinary = 100
+
+// Unit returns 1 for an ordinary size, and otherwise the nearest power of two.
+// The solvers' tolerances suit numbers near 1, and a power of two changes no digit.
+func Unit(size float64) float64 {
+	if size == 0 || size >= 1.0/Ordinary && size <= Ordinary {
+		return 1
+	}
+	return math.Exp2(math.Round(math.Log2(size)))
+}
+
+// Transitions returns the matrix P of an MDP, with a row for each state and action.
+func Transitions(b *tensor.Builder, m *input.MDP) tensor.Sparse {
+	p := tensor.Sparse{Height: m.States * m.Actions}
+	chances := make([]float64, len(m.Edges))
+	for i, e := range m.Edges {
+		p.Rows, p.Columns, chances[i] = append(p.Rows, e.State*m.Actions+e.Action), append(p.Columns, e.Next), e.Probability
+	}
+	p.Values = b.Constant(chances)
+	return p
+}
+
+// Rewards returns the expected reward of each state and action.
+func Rewards(m *input.MDP) []float64 {
+	rewards := make([]float64, m.States*m.Actions)
+	for _, e := range m.Edges {
+		rewards[e.State*m.Actions+e.Action] += e.Probability * e.Reward
+	}
+	return rewards
+}
+
+// InputCost returns the k × k matrix under the key R, which must be symmetric and positive definite.
+func InputCost(file *input.Arrays, k int) (input.Array, error) {
+	const asymmetry = 1e-9 // relative: what printing with ten digits leaves
+	r, err := file.Get("R", k, k)
+	if err != nil {
+		return r, err
+	}
+	for i := range k {
+		for j := range i {
+			if math.Abs(r.Data[i*k+j]-r.Data[j*k+i]) > asymmetry*math.Sqrt(math.Abs(r.Data[i*k+i]*r.Data[j*k+j])) {
+				return r, fmt.Errorf("%s: R must be symmetric and positive definite, but R[%d][%d] and R[%d][%d] differ", file.File, i, j, j, i)
+			}
+		}
+	}
+	if !new(mat.Cholesky).Factorize(mat.NewSymDense(k, r.Data)) {
+		return r, fmt.Errorf("%s: R is not positive definite", file.File)
+	}
+	return r, nil
+}
+
+// CheckSpelling refuses a key that looks like one of the optional keys, which
+// would silently take its default. Other keys are the user's own business.
+func CheckSpelling(file *input.Arrays, optional ...string) error {
+	for _, key := range optional {
+		for _, entry := range file.Entries {
+			if !file.Has(key) && levenshtein.ComputeDistance(strings.ToLower(entry.Name), strings.ToLower(key)) <= len(key)/3 {
+				return fmt.Errorf("%s: unknown key %q; did you mean %q?", file.File, entry.Name, key)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckRows refuses a table with no data.
+func CheckRows(t *input.Table) error {
+	if len(t.Lines) == 0 {
+		return fmt.Errorf("%s: there are no data rows", t.File)
+	}
+	return nil
+}
