@@ -56,14 +56,19 @@ func Certify(ctx context.Context, m *firstorder.Method, settings Settings) (*lmi
 // Solve is [Certify] for a system that is already built.
 func Solve(ctx context.Context, system *lmi.System, settings Settings) (*lmi.Theorem, error) {
 	s, err := newSolver(system, settings)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case !system.HasGap():
+	}
+	return s.solve(ctx)
+}
+
+func (s *solver) solve(ctx context.Context) (*lmi.Theorem, error) {
+	switch {
+	case !s.HasGap():
 		return s.leastBound(ctx)
-	case system.Method.Epoch != nil:
+	case s.Method.Epoch != nil:
 		return s.bestEpoch(ctx)
-	case system.HasCost():
+	case s.HasCost():
 		return s.bestBall(ctx, func(b ball) float64 { return b.floor })
 	}
 	v := gapView()

@@ -20,7 +20,7 @@ type Notation struct {
 // Notation returns names for m's points, errors and average that differ from
 // those of its variables.
 func (m *Method) Notation() *Notation {
-	n := &Notation{method: m, taken: m.names(), inputs: make([]string, len(m.Inputs))}
+	n := &Notation{method: m, taken: m.Names(), inputs: make([]string, len(m.Inputs))}
 	for _, p := range m.Points {
 		switch {
 		case len(p.At) == 1 && p.At[0].Role == State && p.At[0].Coefficient.Equal(exact.Int(1)):

@@ -85,8 +85,8 @@ func (m *Method) validSizes() error {
 		validCount("supply rates", len(m.Supplies), 0, MaxSupplies))
 }
 
-// names returns every name that m gives to a vector.
-func (m *Method) names() []string {
+// Names returns every name that m gives to a vector.
+func (m *Method) Names() []string {
 	names := slices.Concat(m.States, m.Tables)
 	for _, p := range m.Points {
 		if p.Name != "" {
@@ -98,7 +98,7 @@ func (m *Method) names() []string {
 
 // Names are identifiers, so that none can pass for part of a printed formula.
 func (m *Method) validNames() error {
-	names := m.names()
+	names := m.Names()
 	for k, name := range names {
 		for at, r := range name {
 			if !unicode.IsLetter(r) && r != '_' && (at == 0 || !unicode.IsDigit(r)) {

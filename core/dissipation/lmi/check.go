@@ -76,7 +76,7 @@ func (s *System) Check(ctx context.Context, c Certificate) (*Theorem, error) {
 		}
 		t.Constant = rounded(least, big.ToPositiveInf)
 	}
-	t.Start = s.startBound(c.Values)
+	t.Start = s.StartBound(c.Values)
 	return t, nil
 }
 
@@ -134,9 +134,10 @@ func checkLength(matrix exact.Matrix) error {
 	return nil
 }
 
-// startBound bounds V at rest. That is a·|x₀|² + b·F(x₀), since every point is
+// StartBound returns [Theorem.Start] for unchecked values. V at rest is
+// a·|x₀|² + b·F(x₀), since every point is
 // x₀ there, and F(x₀)/|x₀|² lies between half the least curvature and a half.
-func (s *System) startBound(values exact.Vector) exact.Number {
+func (s *System) StartBound(values exact.Vector) exact.Number {
 	if s.start == nil {
 		return exact.Number{}
 	}

@@ -64,8 +64,6 @@ type Lyapunov struct {
 	Storages []Storage
 	// Glossary explains the symbols that are not the method's own.
 	Glossary []string
-	// Presumes is what must hold at the start, or is empty.
-	Presumes string
 }
 
 type wording struct {
@@ -74,10 +72,33 @@ type wording struct {
 	phi, last string
 }
 
-// Lyapunov spells out the functions of the certificate.
-func (t *Theorem) Lyapunov() (l Lyapunov) {
+func (t *Theorem) wording() wording {
 	w := wording{Notation: t.System.Method.Notation(), Theorem: t}
 	w.phi, w.last = w.Fresh("φ"), w.Fresh("u")
+	return w
+}
+
+// Presumes returns what the tables must hold at the start, or nothing.
+func (t *Theorem) Presumes() string {
+	w, terms := t.wording(), t.System.storages[0]
+	if terms.gradients == nil {
+		return ""
+	}
+	stored := w.unscaled(firstorder.Combination(firstorder.Other, terms.gradients)).Times(t.System.units.gradient)
+	condition := w.Sum(stored) + " = ∇f_j(" + w.storedPoint(terms) + ") for each j"
+	if w.addsPoints(terms) {
+		condition += ", at any points " + w.storedPoint(terms)
+	}
+	return condition
+}
+
+func (w wording) addsPoints(terms storageTerms) bool {
+	return len(terms.s) > len(w.System.Method.Tables)
+}
+
+// Lyapunov spells out the functions of the certificate.
+func (t *Theorem) Lyapunov() (l Lyapunov) {
+	w := t.wording()
 	for _, terms := range t.System.storages {
 		l.Storages = append(l.Storages, w.storage(terms))
 	}
@@ -88,12 +109,9 @@ func (t *Theorem) Lyapunov() (l Lyapunov) {
 	}
 	if terms.gradients != nil {
 		l.Glossary = append(l.Glossary, "h_f is the same for f_j, averaged over j")
-		stored := w.unscaled(firstorder.Combination(firstorder.Other, terms.gradients)).Times(t.System.units.gradient)
-		l.Presumes = w.Sum(stored) + " = ∇f_j(" + w.storedPoint(terms) + ") for each j"
-		if len(terms.s) > len(t.System.Method.Tables) {
-			l.Presumes += ", at some points " + w.storedPoint(terms)
-			l.Glossary = append(l.Glossary, w.storedPoint(terms)+" is the point at which row j was last set")
-		}
+	}
+	if w.addsPoints(terms) {
+		l.Glossary = append(l.Glossary, w.storedPoint(terms)+" is the point at which row j was last set")
 	}
 	return l
 }
@@ -106,7 +124,7 @@ func (w wording) unscaled(l firstorder.Linear) firstorder.Linear {
 }
 
 func (w wording) storedPoint(terms storageTerms) string {
-	if len(terms.s) > len(w.System.Method.Tables) {
+	if w.addsPoints(terms) {
 		return w.phi + "[j]"
 	}
 	return w.Sum(w.unscaled(firstorder.Combination(firstorder.Other, terms.points)))
@@ -153,7 +171,7 @@ func (w wording) storage(terms storageTerms) Storage {
 		rows = append(rows, coordinate{sum: firstorder.Variable(firstorder.Other, k)})
 	}
 	v.Rows, v.S = w.matrix(terms.s, append(rows, coordinate{memory: meanPoint}))
-	if len(v.Rows) > len(rows) {
+	if w.addsPoints(terms) {
 		v.Rows[len(rows)] = w.storedPoint(terms)
 	}
 	for _, t := range terms.values {

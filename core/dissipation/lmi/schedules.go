@@ -54,7 +54,7 @@ func (s *System) horizon(ctx context.Context) {
 	m := s.scaled
 	c := s.unknown("bound")
 	s.Unknowns[c].Cost = one
-	v, sc := s.wholeStorage("V0"), s.scene("start")
+	v, sc := s.wholeStorage("V_0"), s.scene("start")
 	x0 := sc.mean()
 	sc.add(c, One, one, inner(x0, x0))
 	v.add(sc, One, minusOne, s.resting(x0))
@@ -65,7 +65,7 @@ func (s *System) horizon(ctx context.Context) {
 			return
 		}
 		s.stage = k + 1
-		next, sc := s.wholeStorage("V"+strconv.Itoa(k+1)), s.scene("step "+strconv.Itoa(k+1))
+		next, sc := s.wholeStorage("V_"+strconv.Itoa(k+1)), s.scene("step "+strconv.Itoa(k+1))
 		state := sc.state(len(m.States))
 		read := sc.step(state)
 		v.add(sc, One, one, state)

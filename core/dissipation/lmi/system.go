@@ -74,9 +74,10 @@ type Unknown struct {
 
 // A System is the inequalities that a certificate for one method must meet.
 type System struct {
-	Method   *firstorder.Method
-	Unknowns []Unknown
-	Blocks   []Block
+	Method    *firstorder.Method
+	Quadratic bool // as given to Build
+	Unknowns  []Unknown
+	Blocks    []Block
 	// Frequency converts the factor Gap into a flow's decay. It is otherwise 1.
 	Frequency exact.Number
 
@@ -104,7 +105,7 @@ func Build(ctx context.Context, m *firstorder.Method, quadratic bool) (*System, 
 	if err != nil {
 		return nil, err
 	}
-	s := &System{Method: m}
+	s := &System{Method: m, Quadratic: quadratic}
 	s.normalise(fixed)
 	switch {
 	case m.Has(firstorder.Component):

@@ -170,7 +170,7 @@ type FirstOrderMethod_Problem struct {
 	LeastF        string                        `protobuf:"bytes,3,opt,name=least_f,json=leastF,proto3" json:"least_f,omitempty"` // least curvature of each f_j
 	Regulariser   string                        `protobuf:"bytes,4,opt,name=regulariser,proto3" json:"regulariser,omitempty"`     // r: the method minimises g + (r/2)|x|²
 	N             string                        `protobuf:"bytes,5,opt,name=n,proto3" json:"n,omitempty"`                         // the number of terms; needed with tables
-	Sigma2        *string                       `protobuf:"bytes,6,opt,name=sigma2,proto3,oneof" json:"sigma2,omitempty"`         // bounds avg |∇f_j(x*)|²; absent is unbounded
+	Sigma2        string                        `protobuf:"bytes,6,opt,name=sigma2,proto3" json:"sigma2,omitempty"`               // bounds avg |∇f_j(x*)|²; empty is unbounded here, not 0
 	Components    []*FirstOrderMethod_Curvature `protobuf:"bytes,7,rep,name=components,proto3" json:"components,omitempty"`       // a range for each f_j, with explicit matrices
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -242,8 +242,8 @@ func (x *FirstOrderMethod_Problem) GetN() string {
 }
 
 func (x *FirstOrderMethod_Problem) GetSigma2() string {
-	if x != nil && x.Sigma2 != nil {
-		return *x.Sigma2
+	if x != nil {
+		return x.Sigma2
 	}
 	return ""
 }
@@ -1079,7 +1079,7 @@ var File_lurie_v1_firstorder_proto protoreflect.FileDescriptor
 
 const file_lurie_v1_firstorder_proto_rawDesc = "" +
 	"\n" +
-	"\x19lurie/v1/firstorder.proto\x12\blurie.v1\"\xeb\x12\n" +
+	"\x19lurie/v1/firstorder.proto\x12\blurie.v1\"\xdb\x12\n" +
 	"\x10FirstOrderMethod\x12<\n" +
 	"\aproblem\x18\x01 \x01(\v2\".lurie.v1.FirstOrderMethod.ProblemR\aproblem\x12\x16\n" +
 	"\x06states\x18\x02 \x03(\tR\x06states\x12\x16\n" +
@@ -1092,7 +1092,7 @@ const file_lurie_v1_firstorder_proto_rawDesc = "" +
 	"\x05epoch\x18\t \x01(\v2 .lurie.v1.FirstOrderMethod.EpochR\x05epoch\x12=\n" +
 	"\bsupplies\x18\n" +
 	" \x03(\v2!.lurie.v1.FirstOrderMethod.SupplyR\bsupplies\x12?\n" +
-	"\bmatrices\x18\v \x01(\v2#.lurie.v1.FirstOrderMethod.MatricesR\bmatrices\x1a\xf9\x01\n" +
+	"\bmatrices\x18\v \x01(\v2#.lurie.v1.FirstOrderMethod.MatricesR\bmatrices\x1a\xe9\x01\n" +
 	"\aProblem\x12\x1e\n" +
 	"\n" +
 	"smoothness\x18\x01 \x01(\tR\n" +
@@ -1100,12 +1100,11 @@ const file_lurie_v1_firstorder_proto_rawDesc = "" +
 	"\aleast_g\x18\x02 \x01(\tR\x06leastG\x12\x17\n" +
 	"\aleast_f\x18\x03 \x01(\tR\x06leastF\x12 \n" +
 	"\vregulariser\x18\x04 \x01(\tR\vregulariser\x12\f\n" +
-	"\x01n\x18\x05 \x01(\tR\x01n\x12\x1b\n" +
-	"\x06sigma2\x18\x06 \x01(\tH\x00R\x06sigma2\x88\x01\x01\x12D\n" +
+	"\x01n\x18\x05 \x01(\tR\x01n\x12\x16\n" +
+	"\x06sigma2\x18\x06 \x01(\tR\x06sigma2\x12D\n" +
 	"\n" +
 	"components\x18\a \x03(\v2$.lurie.v1.FirstOrderMethod.CurvatureR\n" +
-	"componentsB\t\n" +
-	"\a_sigma2\x1aA\n" +
+	"components\x1aA\n" +
 	"\tCurvature\x12\x14\n" +
 	"\x05least\x18\x01 \x01(\tR\x05least\x12\x1e\n" +
 	"\n" +
@@ -1232,7 +1231,6 @@ func file_lurie_v1_firstorder_proto_init() {
 	if File_lurie_v1_firstorder_proto != nil {
 		return
 	}
-	file_lurie_v1_firstorder_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

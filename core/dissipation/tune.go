@@ -1,0 +1,247 @@
+package dissipation
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/core/internal/search"
+	"github.com/lurie-toolbox/lurie/core/slowest"
+)
+
+const (
+	// stepTolerance is the error in log₂ of a step size at which tuning stops. It
+	// is small because the peak is often a kink.
+	stepTolerance = 1e-4
+	// costlyTolerance replaces it where each trial is a search of its own.
+	costlyTolerance = 4e-3
+	// lengthTolerance is the same for the length of an epoch, whose peak is flat.
+	lengthTolerance = 0.1
+	// octaves bounds how often a parameter is halved or doubled.
+	octaves = 200
+	// mostUndecided is how many step sizes at which no quadratic diverges may
+	// fail to have a certificate, before tuning gives up on finding the first.
+	mostUndecided = 24
+	// stepDigits keeps a tuned step size short enough to type.
+	stepDigits = 6
+)
+
+// A Goal says what tuning makes best. Without noise, that is the rate, or the
+// bound after a horizon. With noise it is the number of steps that take
+// E|x − x*|² below Accuracy, from a start at rest with |x₀ − x*| = Distance.
+type Goal struct {
+	Accuracy, Distance exact.Number
+	Quadratic          bool // as in Settings
+}
+
+// ErrNoAccuracy says that a method with noise was tuned without an accuracy.
+var ErrNoAccuracy = errors.New("a method with noise is tuned for an accuracy")
+
+// Steps returns after how many iterations or epochs a theorem promises the
+// goal's accuracy, or +Inf if it does not.
+func (g Goal) Steps(t *lmi.Theorem) float64 {
+	return max(0, math.Ceil(g.steps(t.Constant.Mul(t.Start), t.Floor, t.Gap)))
+}
+
+func (g Goal) steps(start, floor, gap exact.Number) float64 {
+	room := g.Accuracy.Sub(floor)
+	if room.Sign() <= 0 || start.Sign() <= 0 {
+		return math.Inf(1)
+	}
+	return logOf(start.Mul(g.Distance).Mul(g.Distance).Div(room)) / Speed(gap)
+}
+
+// logOf returns ln x, even if x is beyond the range of a float.
+func logOf(x exact.Number) float64 {
+	return math.Log(x.Shift(-x.Log2()).Float64()) + float64(x.Log2())*math.Ln2
+}
+
+// A Tuned is a value of the parameters with its theorem.
+type Tuned struct {
+	Step    exact.Number
+	Length  exact.Number // of an epoch, from TuneEpoch
+	Theorem *lmi.Theorem
+	loss    float64
+}
+
+// A Family gives the method at a step size, or nil if that is out of range.
+type Family func(step exact.Number) (*firstorder.Method, error)
+
+// Tune returns the step size with the best theorem, or nil if it finds no
+// theorem at all. It looks from start outwards, and takes there to be one peak.
+func Tune(ctx context.Context, family Family, start exact.Number, goal Goal) (*Tuned, error) {
+	first, err := family(start)
+	if err != nil || first == nil {
+		return nil, err
+	}
+	system, err := lmi.Build(ctx, first, goal.Quadratic)
+	if err != nil {
+		return nil, err
+	}
+	c := climber{tolerance: stepTolerance, patience: mostUndecided}
+	switch noisy := system.HasGap() && system.HasCost(); {
+	case noisy && goal.Accuracy.Sign() <= 0:
+		return nil, ErrNoAccuracy
+	case noisy:
+		c.tolerance, c.patience = costlyTolerance, octaves
+	case first.Epoch != nil || len(first.Steps) > 1:
+		c.tolerance = costlyTolerance
+	}
+	c.try = func(octave float64) (*Tuned, error) {
+		step := start
+		if octave != 0 {
+			factor := exact.Float(math.Exp2(octave))
+			step, _ = exact.Parse(start.Mul(factor).Down(stepDigits))
+		}
+		m, err := family(step)
+		if m == nil || err != nil {
+			return nil, err
+		}
+		return goal.attempt(ctx, m, step)
+	}
+	return c.climb()
+}
+
+// TuneEpoch is like [Tune], but also chooses the length of an epoch, for the
+// greatest [Speed] per gradient evaluation on a sum of n terms.
+func TuneEpoch(ctx context.Context, family func(length exact.Number) Family, start exact.Number, length int64, n float64) (*Tuned, error) {
+	c := climber{tolerance: lengthTolerance, patience: mostUndecided / 4}
+	c.try = func(octave float64) (*Tuned, error) {
+		steps := exact.Float(math.Round(float64(length) * math.Exp2(octave)))
+		tuned, err := Tune(ctx, family(steps), start, Goal{})
+		if tuned == nil {
+			return &Tuned{}, err
+		}
+		start, tuned.Length = tuned.Step, steps
+		tuned.loss += math.Log(WorkOf(tuned.Theorem.System.Method).Gradients(n))
+		return tuned, err
+	}
+	return c.climb()
+}
+
+// attempt returns nil if m is plainly no good, and a Tuned without a theorem if
+// the solver was asked in vain.
+func (g Goal) attempt(ctx context.Context, m *firstorder.Method, step exact.Number) (*Tuned, error) {
+	system, err := lmi.Build(ctx, m, g.Quadratic)
+	if err != nil {
+		return nil, ctx.Err() // a rule that is broken at this step size only rules it out
+	}
+	var settings Settings
+	if system.HasGap() {
+		worst, err := slowest.Estimate(ctx, m)
+		if err != nil || worst != nil && worst.Gap <= 0 {
+			return nil, err
+		} else if worst != nil {
+			settings.Ceiling = worst.Gap
+		}
+	}
+	s, err := newSolver(system, settings)
+	if err != nil {
+		return nil, nil // coefficients that overflow are no good
+	}
+	t := &Tuned{Step: step}
+	if system.HasGap() && system.HasCost() {
+		t.Theorem, err = s.bestBall(ctx, func(b ball) float64 { return g.ballLoss(system, b) })
+	} else {
+		t.Theorem, err = s.solve(ctx)
+	}
+	if t.Theorem != nil {
+		if t.loss = g.loss(t.Theorem); math.IsInf(t.loss, 1) {
+			t.Theorem = nil
+		}
+	}
+	return t, err
+}
+
+// loss is what tuning makes least. Logarithms make it nearly a parabola.
+func (g Goal) loss(t *lmi.Theorem) float64 {
+	switch {
+	case !t.System.HasGap():
+		return logOf(t.Bound)
+	case t.System.HasCost():
+		return math.Asinh(max(0, g.steps(t.Start, t.Floor, t.Gap)))
+	case t.System.Method.Schedule == firstorder.Flow:
+		return -logOf(t.Gap)
+	}
+	return -math.Log(Speed(t.Gap))
+}
+
+// ballLoss ranks the balls at one step size. Those whose floor misses the
+// accuracy come last, in the order of their floors, so a search finds the others.
+func (g Goal) ballLoss(system *lmi.System, b ball) float64 {
+	const missed = 1e4 // above the logarithm of any count
+	if math.IsInf(b.floor, 0) || b.floor <= 0 {
+		return math.Inf(1)
+	}
+	floor := exact.Float(b.floor).Mul(b.unit)
+	values := make(exact.Vector, len(system.Unknowns))
+	for k, x := range b.points[0].X {
+		values[k] = exact.Float(x)
+	}
+	return min(math.Asinh(max(0, g.steps(system.StartBound(values), floor, exact.Float(b.gap)))), missed+logOf(floor.Div(g.Accuracy)))
+}
+
+// A climber minimises a loss over the logarithm, in octaves, of a parameter.
+type climber struct {
+	try       func(octave float64) (*Tuned, error)
+	tolerance float64
+	patience  int
+	best      *Tuned
+	seen      map[float64]float64
+}
+
+func (c *climber) loss(octave float64) (float64, error) {
+	if loss, ok := c.seen[octave]; ok {
+		return loss, nil
+	}
+	c.seen[octave] = math.Inf(1)
+	t, err := c.try(octave)
+	switch {
+	case err != nil || t == nil:
+	case t.Theorem == nil:
+		c.patience--
+	default:
+		if c.seen[octave] = t.loss; c.best == nil || t.loss < c.best.loss {
+			c.best = t
+		}
+	}
+	return c.seen[octave], err
+}
+
+func (c *climber) climb() (*Tuned, error) {
+	c.seen = map[float64]float64{}
+	at, err := c.foothold()
+	if err != nil || c.best == nil {
+		return nil, err
+	}
+	for _, direction := range []float64{1, -1} {
+		for range octaves {
+			next, err := c.loss(at + direction)
+			if err != nil {
+				return nil, err
+			}
+			if next >= c.seen[at] {
+				break
+			}
+			at += direction
+		}
+	}
+	_, err = search.Around(c.loss, at-1, at+1, search.Sample{X: at, Value: c.seen[at]}, c.tolerance)
+	return c.best, err
+}
+
+// foothold finds an octave with a theorem: near the start, or else far below it.
+func (c *climber) foothold() (float64, error) {
+	const nearby = 3
+	for distance := 0.0; distance < octaves && c.patience > 0; distance++ {
+		for _, octave := range []float64{0 - distance, min(distance, nearby)} {
+			if _, err := c.loss(octave); err != nil || c.best != nil {
+				return octave, err
+			}
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,215 @@
+package proof
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+)
+
+// digits is the length of the figures in a statement. Each is rounded so that
+// the statement stays true.
+const digits = 6
+
+// Figures are the numbers of a theorem, rounded the safe way.
+type Figures struct {
+	Per   firstorder.Schedule `json:"per,omitzero"`
+	Gap   *float64            `json:"gap,omitzero"`
+	Rho2  *float64            `json:"rho2,omitzero"`
+	Floor *float64            `json:"floor,omitzero"`
+	Decay *float64            `json:"decay,omitzero"`
+	Bound *float64            `json:"bound,omitzero"`
+}
+
+// FiguresOf returns the figures that apply to a theorem's schedule.
+func FiguresOf(t *lmi.Theorem) (f Figures) {
+	m := t.System.Method
+	switch m.Schedule {
+	case firstorder.Horizon:
+		f.Bound = new(t.Bound.Above())
+	case firstorder.Flow:
+		f.Decay = new(t.Gap.Below())
+	default:
+		f.Per, f.Gap, f.Rho2 = m.Schedule, new(t.Gap.Below()), new(exact.Int(1).Sub(t.Gap).Above())
+	}
+	if hasFloor(m) {
+		f.Floor = new(t.Floor.Above())
+	}
+	return f
+}
+
+// Headline says in one clause what a theorem promises.
+func Headline(t *lmi.Theorem) string {
+	m, gap := t.System.Method, t.Gap.Down(digits)
+	switch {
+	case m.Schedule == firstorder.Horizon:
+		return fmt.Sprintf("after %s, g − g* is at most %s·L·|x_0 − x*|²", steps(m), t.Bound.Up(digits))
+	case m.Schedule == firstorder.Flow:
+		return "the squared error decays at the rate " + gap
+	case t.Floor.Sign() > 0:
+		return fmt.Sprintf("linear convergence with gap %s per iteration, down to the floor %s on E|x − x*|²", gap, t.Floor.Up(digits))
+	}
+	return fmt.Sprintf("linear convergence with gap %s per %s (ρ² = 1 − gap)", gap, m.Schedule)
+}
+
+func steps(m *firstorder.Method) string {
+	if len(m.Steps) == 1 {
+		return "1 step"
+	}
+	return fmt.Sprint(len(m.Steps), " steps")
+}
+
+// Assumptions returns what a theorem takes for granted, its start included.
+func Assumptions(t *lmi.Theorem) []string {
+	lines := t.System.Method.Assumptions()
+	if presumed := t.Presumes(); presumed != "" {
+		lines = append(lines, "at the start, "+presumed)
+	}
+	if t.Start.Sign() > 0 || !t.System.HasGap() {
+		var values []string
+		names := t.System.Method.Notation()
+		for k, e := range t.System.Rest() {
+			value := e.Short() + "·x_0"
+			if e.IsZero() {
+				value = "0"
+			} else if e.Equal(exact.Int(1)) {
+				value = "x_0"
+			}
+			values = append(values, names.Sum(firstorder.Variable(firstorder.State, k))+" = "+value)
+		}
+		lines = append(lines, "at the start, "+strings.Join(values, ", ")+", for any point x_0")
+	}
+	return lines
+}
+
+// Claims returns what a theorem proves, from its numbers alone.
+func Claims(t *lmi.Theorem) []string {
+	m := t.System.Method
+	factor := "(1 − " + t.Gap.Down(digits) + ")"
+	fromRest := t.Constant.Mul(t.Start).Up(digits)
+	switch {
+	case m.Schedule == firstorder.Horizon:
+		return []string{"E g(x_N) − g(x*) ≤ " + t.Bound.Up(digits) + "·L·|x_0 − x*|²",
+			"where L = " + m.Class.L.Short() + " and x_N is the output after " + steps(m)}
+	case m.Schedule == firstorder.Flow:
+		return []string{"|x(t) − x*|² ≤ " + fromRest + "·exp(−" + t.Gap.Down(digits) + "·t)·|x_0 − x*|²",
+			"where x(t) is the output at any time t ≥ 0"}
+	case t.System.AfterFirstStep():
+		return []string{"E|x_k − x*|² ≤ " + t.Constant.Up(digits) + "·" + factor + "^(k − 1)·E V_1",
+			"where x_k is the output after k ≥ 1 iterations, and V_1 is the Lyapunov function after the first"}
+	case t.Start.IsZero():
+		return []string{"E|x_k − x*|² ≤ " + t.Constant.Up(digits) + "·" + factor + "^k·V_0",
+			"where x_k is the output after k ≥ 0 iterations, and V_0 is the Lyapunov function at the start"}
+	}
+	bound := "E|x_k − x*|² ≤ " + fromRest + "·" + factor + "^k·|x_0 − x*|²"
+	if t.Floor.Sign() > 0 {
+		bound += " + " + t.Floor.Up(digits)
+	}
+	return []string{bound, "where x_k is the output after k ≥ 0 " + string(m.Schedule) + "s"}
+}
+
+// List adds lines under a heading.
+func List(page *report.Page, heading string, lines []string) {
+	page.Heading("%s", heading)
+	for _, line := range lines {
+		page.Row(line)
+	}
+}
+
+// abridged leaves out the middle of a long list of lines.
+func abridged(lines []string) []string {
+	const head, tail = 30, 6
+	if len(lines) <= 2*head {
+		return lines
+	}
+	return append(append(lines[:head:head], fmt.Sprintf("… (%d more lines, as in the proof file) …", len(lines)-head-tail)), lines[len(lines)-tail:]...)
+}
+
+// endStorages returns the storages, but of a horizon's only the first and the last.
+func endStorages(t *lmi.Theorem, storages []lmi.Storage) []lmi.Storage {
+	if t.System.HasGap() {
+		return storages
+	}
+	return []lmi.Storage{storages[0], storages[len(storages)-1]}
+}
+
+// dissipation returns the inequalities by which the storages prove the claims.
+func dissipation(t *lmi.Theorem) []string {
+	factor, constant := "(1 − "+t.Gap.Down(digits)+")", "|x − x*|² ≤ "+t.Constant.Up(digits)
+	switch m := t.System.Method; {
+	case m.Schedule == firstorder.Horizon:
+		return []string{"V_0 ≤ " + t.Bound.Up(digits) + "·|x_0 − x*|², E V_k does not grow with k, and (g(x_N) − g(x*))/L ≤ V_N"}
+	case m.Schedule == firstorder.Flow:
+		return []string{"V′ ≤ −" + t.Gap.Down(digits) + "·V, and the output x has " + constant + "·V"}
+	case m.Schedule == firstorder.Epochs:
+		u := "W"
+		if m.Epoch.Average != nil {
+			u = "W + H"
+		}
+		return []string{"from one restart to the next, U = " + u + " has E U⁺ ≤ " + factor + "·U, and the output x has " + constant + "·U",
+			"within an epoch, V is the storage, c bounds the supply, and step k has the weight r^k with r = " + t.Rate.Short()}
+	case t.Floor.Sign() > 0:
+		return []string{"E V⁺ − M ≤ " + factor + "·(V − M) where V ≥ M = " + t.Floor.Up(digits) + ", E V⁺ ≤ M elsewhere, and the output x has |x − x*|² ≤ V"}
+	}
+	return []string{"E V⁺ ≤ " + factor + "·V, and the output x has " + constant + "·V"}
+}
+
+func decimal(x exact.Number) string { return x.BigFloat(64, 0).Text('g', digits) }
+
+// formula writes a storage, but for the entries of its matrices.
+func formula(v lmi.Storage) string {
+	var parts []string
+	if len(v.Coordinates) > 0 {
+		parts = append(parts, "⟨z, P·z⟩")
+	}
+	if len(v.Rows) > 0 {
+		parts = append(parts, "avg ⟨d_j, S·d_j⟩")
+	}
+	for _, t := range v.Terms {
+		parts = append(parts, decimal(t.Weight)+"·"+t.Of)
+	}
+	if len(parts) == 0 {
+		parts = []string{"0"}
+	}
+	return v.Name + " = " + strings.NewReplacer("+ -", "− ").Replace(strings.Join(parts, " + "))
+}
+
+// A namedMatrix is a matrix of a storage, with what it multiplies.
+type namedMatrix struct {
+	name, multiplies string
+	entries          exact.Matrix
+}
+
+func matrices(v lmi.Storage) (named []namedMatrix) {
+	if len(v.Coordinates) > 0 {
+		named = append(named, namedMatrix{"P", "z = (" + strings.Join(v.Coordinates, ", ") + ")", v.P})
+	}
+	if len(v.Rows) > 0 {
+		named = append(named, namedMatrix{"S", "d_j = (" + strings.Join(v.Rows, ", ") + ") less its mean over j", v.S})
+	}
+	return named
+}
+
+const measured = "vectors in z and d_j are measured from their values at the fixed point, and coefficients are shown to 6 digits"
+
+// lyapunovLines writes the functions of a certificate as text.
+func lyapunovLines(t *lmi.Theorem) []string {
+	l, lines := t.Lyapunov(), dissipation(t)
+	for _, v := range endStorages(t, l.Storages) {
+		lines = append(lines, formula(v))
+		for _, m := range matrices(v) {
+			lines = append(lines, "  with "+m.multiplies+" and "+m.name+" =")
+			for _, row := range m.entries {
+				line := "  "
+				for _, x := range row {
+					line += fmt.Sprintf("%14s", decimal(x))
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	return append(append(lines, l.Glossary...), measured)
+}

@@ -1,0 +1,201 @@
+package certify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lurie-toolbox/lurie/core/dissipation"
+	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/host/internal/certify/proof"
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
+)
+
+// The parameters that tune chooses.
+const stepName, epochName = "alpha", "epoch"
+
+func tuneVerb() verb.Verb {
+	return verb.Verb{
+		Name: "tune", Kind: sdk.FirstOrder,
+		Summary: "Find the best step size",
+		Help: `For a first-order method, tune finds the alpha with the best certificate: the best rate, the least
+bound after a horizon or, with noise, the fewest steps to an accuracy. A given alpha is where it starts.`,
+		Example: `  lurie tune saga n=1000 m=1 L=100
+  lurie tune svrg n=1000 m=1 L=100 --epoch
+  lurie tune sg m=1 L=10 accuracy=1e-3 distance=5`,
+		Keys: []sdk.Param{termsKey,
+			{Name: "accuracy", Optional: true, Above: "0", Help: "with noise: the bound on E|x - x*|² to reach"},
+			{Name: "distance", Optional: true, Above: "0", Help: "with noise: |x - x*| at the start, 1 if left out"}},
+		Prepare: needStep,
+		Bind: func(flags *pflag.FlagSet) verb.Run {
+			return tuner{bindOptions(flags), flags.Bool(epochName, false, "also choose the length of an epoch, for the best rate per gradient at n")}.tune
+		},
+	}
+}
+
+// needStep makes sure that there is a step size to start from.
+func needStep(_ context.Context, call *verb.Call) error {
+	step, declared := sdk.FindParam(call.Method.Params, stepName)
+	if !declared || step.Type != sdk.Number {
+		return fault.Inputf("%s has no step size %s to tune", call.Method.Name, stepName)
+	}
+	if _, typed := call.Typed(stepName); !typed && step.Default == "" {
+		start := "1"
+		if call.Declares("L") {
+			start = "1/L"
+		}
+		call.Args = verb.Override(call.Args, sdk.Arg{Name: stepName, Text: start})
+	}
+	return nil
+}
+
+type tuner struct {
+	options
+	epoch *bool
+}
+
+// A tuned is what tune prints.
+type tuned struct {
+	*result
+	// Steps is the number of iterations or epochs that reach the accuracy.
+	Steps *float64 `json:"steps,omitzero"`
+	// Rate is −ln(1 − gap) per gradient of one term.
+	Rate float64 `json:"rate_per_gradient,omitzero"`
+
+	goal dissipation.Goal
+}
+
+func (t tuner) tune(ctx context.Context, call *verb.Call) (verb.Result, error) {
+	d, err := call.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out := &tuned{result: &result{call: call, method: d.FirstOrder, Verdict: undecided}, goal: t.goal(call)}
+	best, changes, err := t.search(ctx, out)
+	switch {
+	case errors.Is(err, dissipation.ErrNoAccuracy):
+		return nil, fault.Inputf("accuracy is needed: %s converges only to a ball, which a smaller step shrinks. "+
+			"Give accuracy, the bound on E|x - x*|² to reach, and distance, |x - x*| at the start", call.Method.Name)
+	case err != nil:
+		return nil, refusal(err)
+	case best == nil:
+		out.Assumptions = d.FirstOrder.Assumptions()
+		return out, nil
+	}
+	if call.Values, err = call.Resolve(append(changes, sdk.NumberArg(stepName, best.Step))...); err != nil {
+		return nil, err
+	}
+	if out.result, err = newResult(ctx, call, best.Theorem.System.Method); err != nil {
+		return nil, err
+	}
+	if err := t.deliver(out.result, best.Theorem); err != nil {
+		return nil, err
+	}
+	if out.PerDigit.Gradients > 0 {
+		out.Rate = math.Ln10 / out.PerDigit.Gradients
+	}
+	if out.Gap != nil && best.Theorem.Start.Sign() > 0 && out.goal.Accuracy.Sign() > 0 {
+		out.Steps = new(out.goal.Steps(best.Theorem))
+	}
+	return out, nil
+}
+
+func (t tuner) goal(call *verb.Call) dissipation.Goal {
+	goal := dissipation.Goal{Distance: exact.Int(1), Quadratic: *t.quadratic}
+	if hasKey(call, "accuracy") {
+		goal.Accuracy = call.Values.Number("accuracy")
+	}
+	if hasKey(call, "distance") {
+		goal.Distance = call.Values.Number("distance")
+	}
+	return goal
+}
+
+// search returns the best step size, and what else it changed.
+func (t tuner) search(ctx context.Context, out *tuned) (*dissipation.Tuned, []sdk.Arg, error) {
+	call, start := out.call, out.call.Values.Number(stepName)
+	switch {
+	case start.Sign() <= 0:
+		return nil, nil, fault.Inputf("%s must be above 0 for tune to start from it", stepName)
+	case !*t.epoch:
+		best, err := dissipation.Tune(ctx, family(ctx, call), start, out.goal)
+		return best, nil, err
+	case out.method.Epoch == nil || !call.Declares(epochName):
+		return nil, nil, fault.Inputf("--epoch is for a method with a parameter epoch, and %s has none", call.Method.Name)
+	case out.terms() == 0:
+		return nil, nil, fault.Inputf("--epoch needs n, the number of terms, which is what each epoch's full gradient costs")
+	}
+	best, err := dissipation.TuneEpoch(ctx, func(length exact.Number) dissipation.Family {
+		return family(ctx, call, sdk.NumberArg(epochName, length))
+	}, start, out.method.Epoch.Length, out.terms())
+	if best == nil {
+		return nil, nil, err
+	}
+	return best, []sdk.Arg{sdk.NumberArg(epochName, best.Length)}, err
+}
+
+// family asks the plugin for the method at each step size. One that it refuses is out of range.
+func family(ctx context.Context, call *verb.Call, changes ...sdk.Arg) dissipation.Family {
+	const usualTrials = 20.0
+	trials := 0.0
+	return func(step exact.Number) (*firstorder.Method, error) {
+		trials++
+		call.Progress("tuning", 1-math.Exp(-trials/usualTrials))
+		d, err := call.Describe(ctx, verb.Override(changes, sdk.NumberArg(stepName, step))...)
+		if fault.Status(err) == fault.BadInput {
+			return nil, nil
+		}
+		return d.FirstOrder, err
+	}
+}
+
+func (t *tuned) Report(page *report.Page) {
+	if !t.Certified {
+		wanted := "a certificate"
+		if t.goal.Accuracy.Sign() > 0 && t.method.Noisy() {
+			wanted += " whose floor is below the accuracy"
+		}
+		page.Say("No step size was found that has %s, so the question is undecided.", wanted)
+		proof.List(page, "Assumptions", t.Assumptions)
+		page.Say(`Try other values of the remaining parameters. "lurie certify" says what goes wrong at one step size.`)
+		return
+	}
+	alpha := t.call.Values.Number(stepName)
+	choice := fmt.Sprintf("The best certified step size is alpha = %s, or %s/L",
+		report.Digits(alpha.Float64(), 6), report.Number(alpha.Mul(t.method.Class.L).Float64()))
+	if e := t.method.Epoch; e != nil {
+		choice += fmt.Sprintf(", for epochs of %d steps", e.Length)
+	}
+	if t.Steps != nil {
+		choice += fmt.Sprintf(". From the distance %s it takes %s %ss to make E|x − x*|² at most %s",
+			t.goal.Distance.Short(), exact.Float(*t.Steps).Up(12), t.method.Schedule, t.goal.Accuracy.Short())
+	}
+	page.Say("%s.", choice)
+	t.result.Report(page)
+}
+
+// Cost is the measure by which compare ranks methods.
+func (t *tuned) Cost() (cost float64, unit string) {
+	switch {
+	case !t.Certified:
+		return math.Inf(1), ""
+	case t.Bound != nil:
+		return *t.Bound, "L·|x_0 − x*|² after the horizon"
+	case t.theorem.Floor.Sign() > 0:
+		return *t.Steps, "iterations to the accuracy"
+	case t.PerDigit.Time > 0:
+		return t.PerDigit.Time, "units of time per digit"
+	case t.PerDigit.Gradients > 0:
+		return t.PerDigit.Gradients, "gradient evaluations per digit"
+	case t.PerDigit.Passes > 0:
+		return t.PerDigit.Passes, "full gradients per digit"
+	}
+	return t.PerDigit.Iterations, "iterations per digit"
+}
