@@ -12,12 +12,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, commands()) }
-
-func commands() map[string]func() { return map[string]func(){"lurie": main} }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"lurie": main, "serve-plugin": servePlugin})
+}
 
 // TestScripts runs the scripts in testdata/script against the real command and real plugin processes.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
