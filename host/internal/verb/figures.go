@@ -42,6 +42,9 @@ func (o *Outcome) figures() ([]figure.Figure, error) {
 }
 
 func (o *Outcome) writeCSV(w io.Writer) error {
+	if table, ok := o.Result.(Tabular); ok {
+		return table.WriteCSV(w)
+	}
 	figures, err := o.figures()
 	if err != nil {
 		return err

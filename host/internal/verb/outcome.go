@@ -130,6 +130,10 @@ func (o *Outcome) write(w io.Writer, asJSON, timed bool) error {
 	case asJSON:
 		return report.WriteJSON(w, o.Parts()...)
 	}
+	if v, ok := o.Result.(Verbatim); ok && v.Verbatim() != "" {
+		_, err := io.WriteString(w, v.Verbatim())
+		return err
+	}
 	var page report.Page
 	o.Report(&page)
 	if timed {

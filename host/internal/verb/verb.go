@@ -30,6 +30,8 @@ type Verb struct {
 	Keys []sdk.Param
 	// Plots says that the Result is Plotted, so that --plot and --csv apply.
 	Plots bool
+	// Measures are what a sweep plots by default: the first that has a value.
+	Measures []Measure
 	// Prepare, if set, may change the Call's Args before they are resolved.
 	Prepare func(context.Context, *Call) error
 	// Bind declares the verb's flags, and returns the function that reads them.
@@ -56,6 +58,11 @@ type Result interface {
 // A Plotted result has curves. Its figures are the panels of one picture.
 type Plotted interface {
 	Figures() []figure.Figure
+}
+
+// A Verbatim result may have a text, such as LaTeX, to print alone in place of its report.
+type Verbatim interface {
+	Verbatim() string
 }
 
 // A Ranked result, from tuning, has a cost by which methods are compared. Less is
