@@ -58,12 +58,16 @@ func (t *Table) Numbers(name string) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.NumbersOf(column)
+	numbers, err := t.NumbersOf(column)
+	return slices.Clone(numbers), err
 }
 
 // NumbersOf returns one of t's columns, in which each cell must be a number.
-// True and false count as 1 and 0.
+// True and false count as 1 and 0. The result may be the table's own, so do not change it.
 func (t *Table) NumbersOf(column *Column) ([]float64, error) {
+	if !slices.ContainsFunc(column.Numbers, math.IsNaN) {
+		return column.Numbers, nil
+	}
 	numbers := slices.Clone(column.Numbers)
 	for row, x := range numbers {
 		if !math.IsNaN(x) {

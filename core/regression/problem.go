@@ -27,14 +27,6 @@ const (
 	Logistic             // log(1 + exp(−bt)), with b = ±1
 )
 
-// Value returns ℓ(t, b).
-func (l Loss) Value(t, b float64) float64 {
-	if l == Squared {
-		return (t - b) * (t - b)
-	}
-	return max(-b*t, 0) + math.Log1p(math.Exp(-math.Abs(t)))
-}
-
 // Slope returns the derivative of ℓ(t, b) in t.
 func (l Loss) Slope(t, b float64) float64 {
 	if l == Squared {
@@ -58,6 +50,11 @@ type Problem struct {
 	Labels []float64
 	Loss   Loss
 	Lambda float64
+}
+
+// DenseRows returns a matrix of zeros, in memory that suits drawing rows at random.
+func DenseRows(count, width int) input.Rows {
+	return input.Rows{Count: count, Width: width, Values: kernel.Scattered(count * width)}
 }
 
 // Predict returns aᵢᵀx.
@@ -89,12 +86,28 @@ func (p *Problem) AddRow(dst []float64, scale float64, i int) {
 func (p *Problem) Objective(x []float64) float64 {
 	// A compensated sum keeps g − g* meaningful down to the last digits of g.
 	sum, lost := 0.0, 0.0
-	for i, b := range p.Labels {
-		term := p.Loss.Value(p.Predict(i, x), b) - lost
+	for first := 0; first < p.Rows.Count; first += batch {
+		term := p.totalLoss(x, first, min(first+batch, p.Rows.Count)) - lost
 		next := sum + term
 		sum, lost = next, (next-sum)-term
 	}
 	return sum/float64(p.Rows.Count) + p.Lambda/2*floats.Dot(x, x)
+}
+
+// batch is how many rows share one logarithm, which costs more than all else on a short row.
+const batch = 16
+
+func (p *Problem) totalLoss(x []float64, first, end int) float64 {
+	sum, product := 0.0, 0.0 // product is Π(1 + exp(−|t|)) − 1
+	for i := first; i < end; i++ {
+		if t, b := p.Predict(i, x), p.Labels[i]; p.Loss == Squared {
+			sum += (t - b) * (t - b)
+		} else {
+			sum += max(-b*t, 0)
+			product += (1 + product) * math.Exp(-math.Abs(t))
+		}
+	}
+	return sum + math.Log1p(product)
 }
 
 // Gradient sets dst to the gradient at x of the mean loss plus (ridge/2)|x|².

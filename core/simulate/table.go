@@ -76,7 +76,7 @@ func (m *machine) cell(j, t int) []float64 {
 func (m *machine) fillTable() {
 	n := m.problem.Rows.Count
 	m.table.stride = len(m.method.Tables) * m.problem.Rows.Width
-	m.table.cells = make([]float64, n*m.table.stride)
+	m.table.cells = kernel.Scattered(n * m.table.stride)
 	if m.drift != nil {
 		m.table.stamps = make([]int64, n)
 	}

@@ -54,7 +54,7 @@ func compact(rows input.Rows) input.Rows {
 	if sparseBytes*float64(len(rows.Values)) < denseBytes*float64(rows.Count)*float64(rows.Width) {
 		return rows
 	}
-	dense := input.Rows{Count: rows.Count, Width: rows.Width, Values: make([]float64, rows.Count*rows.Width)}
+	dense := regression.DenseRows(rows.Count, rows.Width)
 	for i := range rows.Count {
 		values, columns := rows.Row(i)
 		for k, column := range columns {
@@ -79,10 +79,10 @@ func fromTable(table *input.Table, label *input.Column) (rows input.Rows, err er
 	if len(features) == 0 {
 		return rows, fmt.Errorf("%s has the one column %q, and so no features", table.File, label.Name)
 	}
-	rows = input.Rows{Count: len(table.Lines), Width: len(features), Values: make([]float64, 0, len(table.Lines)*len(features))}
+	rows = regression.DenseRows(len(table.Lines), len(features))
 	for i := range rows.Count {
-		for _, feature := range features {
-			rows.Values = append(rows.Values, feature[i])
+		for j, feature := range features {
+			rows.Values[i*rows.Width+j] = feature[i]
 		}
 	}
 	return rows, nil
@@ -94,7 +94,8 @@ func fromArrays(arrays *input.Arrays, label string) (rows input.Rows, labels *in
 	if err != nil {
 		return rows, nil, fmt.Errorf("%w; save the data as numpy.savez(FILE, X=features, y=labels)", err)
 	}
-	rows, label = input.Rows{Count: features.Shape[0], Width: features.Shape[1], Values: features.Data}, cmp.Or(label, "y")
+	rows, label = regression.DenseRows(features.Shape[0], features.Shape[1]), cmp.Or(label, "y")
+	copy(rows.Values, features.Data)
 	shape := []int{rows.Count}
 	if entry, _ := arrays.Find(label); len(entry.Array.Shape) == 2 {
 		shape = append(shape, 1)
