@@ -1,6 +1,12 @@
 // Package figure holds curves as plain data, and draws them.
 package figure
 
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
 // A Figure is one panel: curves, or a heat map.
 type Figure struct {
 	Title  string
@@ -33,4 +39,23 @@ type Grid struct {
 	Z      Axis
 	X, Y   []float64
 	Values [][]float64
+}
+
+// check finds the slices that do not fit each other, which is a fault of the caller.
+func check(figures []Figure) error {
+	if len(figures) == 0 {
+		return errors.New("there is no figure")
+	}
+	for _, f := range figures {
+		for _, s := range f.Series {
+			if len(s.Y) != len(s.X) || len(s.Low) != len(s.High) || s.Low != nil && len(s.Low) != len(s.X) {
+				return fmt.Errorf("the slices of the curve %q differ in length", s.Name)
+			}
+		}
+		if g := f.Grid; g != nil &&
+			(len(g.Values) != len(g.Y) || slices.ContainsFunc(g.Values, func(row []float64) bool { return len(row) != len(g.X) })) {
+			return fmt.Errorf("the heat map %q does not have the shape of its axes", f.Title)
+		}
+	}
+	return nil
 }

@@ -1,0 +1,95 @@
+package figure
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// A heat map is a picture of about 300 dots per inch, so its file is small however many cells it has.
+const (
+	heatWidth, heatHeight = 1200, 900
+	levels                = 255 // with one more for a missing value, a byte
+	barWidth              = 11  // points
+)
+
+func heatPanel(f Figure) panel {
+	x, columns := cellsAlong(f.X, f.Grid.X, heatWidth)
+	y, rows := cellsAlong(f.Y, f.Grid.Y, heatHeight)
+	z := newScale(f.Grid.Z)
+	z.fractional = true
+	for _, row := range f.Grid.Values {
+		for _, value := range row {
+			z.include(value)
+		}
+	}
+	z.settle(0)
+	p := panel{plot: newPlot(f.Title, x, y)}
+	if x.empty() || y.empty() || z.empty() || columns == nil || rows == nil {
+		p.plot.Add(nothingToDraw)
+		return p
+	}
+	p.plot.Add(paint(heatWidth, heatHeight, func(i, j int) float64 { return z.place(f.Grid.Values[rows[i]][columns[j]]) }))
+	p.colourBar = newPlot("", newScale(Axis{}), z)
+	p.colourBar.HideX()
+	p.colourBar.Add(paint(heatWidth/20, heatHeight, func(i, _ int) float64 { return (float64(i) + 0.5) / heatHeight }))
+	return p
+}
+
+// cellsAlong returns the scale of an axis with cells around the given centres, and the
+// index of the cell in which each dot lies. That is nil if no centre can be shown.
+func cellsAlong(axis Axis, centres []float64, dots int) (s scale, cells []int) {
+	s = newScale(axis)
+	var order []int
+	for i, centre := range centres {
+		if s.include(centre); s.shows(centre) {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(centres[a], centres[b]) })
+	s.settle(0.5 / float64(max(len(order)-1, 1)))
+	if len(order) == 0 {
+		return s, nil
+	}
+	for dot := range dots {
+		at := (float64(dot) + 0.5) / float64(dots)
+		for len(order) > 1 && at > (s.place(centres[order[0]])+s.place(centres[order[1]]))/2 {
+			order = order[1:]
+		}
+		cells = append(cells, order[0])
+	}
+	return s, cells
+}
+
+// paint fills the unit square with the colours of level(i, j) in [0, 1], where i counts up from the bottom.
+func paint(width, height int, level func(i, j int) float64) plot.Plotter {
+	picture := image.NewPaletted(image.Rect(0, 0, width, height), append(ramp(levels), rgb(missingGrey)))
+	for i := range height {
+		for j := range width {
+			index := levels
+			if l := level(i, j); !math.IsNaN(l) {
+				index = min(int(l*levels), levels-1)
+			}
+			picture.SetColorIndex(j, height-1-i, uint8(index))
+		}
+	}
+	return plotter.NewImage(picture, 0, 0, 1, 1)
+}
+
+// drawColourBar puts bar at the right of c, level with the data of main, and returns the rest of c.
+func drawColourBar(c draw.Canvas, main, bar *plot.Plot) draw.Canvas {
+	level, own := main.DataCanvas(c), bar.DataCanvas(c)
+	side := c
+	side.Min.X = c.Max.X - barWidth - (own.Min.X - c.Min.X)
+	side.Min.Y += level.Min.Y - own.Min.Y
+	side.Max.Y += level.Max.Y - own.Max.Y
+	bar.Draw(side)
+	c.Max.X = side.Min.X - vg.Points(margin)
+	return c
+}
