@@ -2,7 +2,7 @@
 //
 // A temporal-difference method is its update rule, given to [Builder.Learn]:
 //
-//	b.Learn(mdp, func(s *jump.Sample) {
+//	return b.Learn(mdp, func(s *jump.Sample) {
 //		s.Add(jump.Theta, alpha*s.Rho, s.Error(jump.Theta, jump.Theta), jump.Phi)
 //	})
 //

@@ -1,7 +1,8 @@
 package jump
 
 import (
-	"errors"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/input"
@@ -11,13 +12,19 @@ import (
 // none stands for the node, and so the feature vector, of a terminal state.
 const none = -1
 
+// maxTable bounds the states of an MDP without features, whose unit vectors take their square.
+const maxTable = 2000
+
 // Learn describes a learner that follows the MDP's behavior policy, restarts
-// after a terminal state, and applies rule to each transition. The rule is
-// called once for each possible transition. The MDP's features are [S][d], or absent for a table.
-func (b *Builder) Learn(mdp *input.MDP, rule func(*Sample)) {
+// after a terminal state, and applies rule to each transition. The rule is called
+// once for each possible transition. An error says that the MDP does not suit.
+func (b *Builder) Learn(mdp *input.MDP, rule func(*Sample)) error {
 	if len(mdp.Features.Shape) > 2 {
-		b.fail(errors.New("jump: Learn needs features of states, [S][d]"))
-		return
+		return fmt.Errorf("%s: features must be [states][d] to learn the values of states, not %s", mdp.File, input.Brackets(mdp.Features.Shape))
+	}
+	if mdp.Features.Data == nil && mdp.States > maxTable {
+		return fmt.Errorf("%s: without features each of the %d states has a weight, past the limit of %d, and the second moments would need %.0f GB of memory; give features",
+			mdp.File, mdp.States, maxTable, 4e-9*math.Pow(float64(mdp.States), 3))
 	}
 	s, node := states(mdp)
 	b.begin(s)
@@ -41,6 +48,7 @@ func (b *Builder) Learn(mdp *input.MDP, rule func(*Sample)) {
 		s.Target.Ratios = append(s.Target.Ratios, sample.Rho)
 		s.Target.Rewards = append(s.Target.Rewards, e.Reward)
 	}
+	return nil
 }
 
 // states returns a system without edges whose nodes are the non-terminal

@@ -1,0 +1,36 @@
+package search
+
+import "math"
+
+// Root narrows a bracket, at whose ends f is positive and not positive, to within
+// tolerance in x, and returns its positive end. It is Chandrupatla's method: inverse
+// quadratic interpolation where the last three samples allow it, and otherwise bisection.
+func Root(f Function, positive, other Sample, tolerance float64) (Sample, error) {
+	newest, across, dropped := other, positive, other
+	for share := 0.5; math.Abs(across.X-newest.X) > tolerance; share = interpolate(newest, across, dropped) {
+		least := tolerance / 2 / math.Abs(across.X-newest.X)
+		x := newest.X + min(max(share, least), 1-least)*(across.X-newest.X)
+		value, err := f(x)
+		if err != nil {
+			return Sample{}, err
+		}
+		if dropped = newest; (value > 0) != (newest.Value > 0) {
+			dropped, across = across, newest
+		}
+		newest = Sample{x, value}
+	}
+	if newest.Value > 0 {
+		return newest, nil
+	}
+	return across, nil
+}
+
+// interpolate returns where the root should lie, as a share of the way from a to b.
+func interpolate(a, b, c Sample) float64 {
+	place, height := (a.X-b.X)/(c.X-b.X), (a.Value-b.Value)/(c.Value-b.Value)
+	if !(height*height < place && (1-height)*(1-height) < 1-place) {
+		return 0.5
+	}
+	return a.Value/(b.Value-a.Value)*c.Value/(b.Value-c.Value) +
+		(c.X-a.X)/(b.X-a.X)*a.Value/(c.Value-a.Value)*b.Value/(c.Value-b.Value)
+}

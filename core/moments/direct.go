@@ -1,0 +1,106 @@
+package moments
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+)
+
+// The dense route forms D. It leaves out the R of the likeliest node, which is
+// minus the sum of the others, so that D has no eigenvalue but its own.
+
+// Below this size of step, rounding near the roots of unity would show in the gap of a periodic chain.
+const tinyStep = 1e-4
+
+func (op *operator) likeliest() (from, to int) {
+	from = (floats.MaxIdx(op.chain.Pi) + 1) * op.width
+	return from, from + op.width
+}
+
+func (op *operator) shorten(x []float64) []float64 {
+	from, to := op.likeliest()
+	return slices.Concat(x[:from], x[to:])
+}
+
+func (op *operator) lengthen(x, short []float64) {
+	from, to := op.likeliest()
+	copy(x[:from], short)
+	clear(x[from:to])
+	copy(x[to:], short[from:])
+	floats.Sub(x[from:to], op.sumOfRest(x))
+}
+
+func (op *operator) matrix() blas64.General {
+	x, image := op.space.Get(), op.space.Get()
+	defer op.space.Put(x, image)
+	return dense.Form(op.nodes*op.width, func(dst, short []float64) {
+		op.lengthen(x, short)
+		op.apply(image, x)
+		copy(dst, op.shorten(image))
+	})
+}
+
+func (op *operator) denseGap(ctx context.Context) (float64, error) {
+	return dense.Gap(ctx, op.matrix(), op.steps.resolution(), op.chain.Period > 1 && op.steps.maxSize < tinyStep)
+}
+
+// denseFixedPoint solves x = T x + source.
+func (op *operator) denseFixedPoint(source []float64) ([]float64, error) {
+	lu, err := dense.Factor(dense.Affine(0, -1, op.matrix()))
+	if err != nil {
+		return nil, err
+	}
+	short, x := op.shorten(source), op.space.Get()
+	lu.Solve(short)
+	op.lengthen(x, short)
+	return x, nil
+}
+
+// denseEvolve visits the lifted X̄ at each of the steps, which are in order.
+func (op *operator) denseEvolve(ctx context.Context, steps []int64, visit visitor) error {
+	op.unit = 1
+	start := op.start()
+	defer op.space.Put(start)
+	d, x := op.matrix(), op.shorten(start)
+	silenceUnexcited(d, x)
+	ladder, k := dense.NewLadder(d), int64(0)
+	for i, step := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		x, k = ladder.Advance(x, step-k), step
+		visit(i, op.bar(x))
+	}
+	return nil
+}
+
+// silenceUnexcited clears the columns of D for entries of x that stay zero for ever.
+// If those were unstable, their powers would overflow and turn 0 × ∞ into NaN.
+func silenceUnexcited(d blas64.General, x []float64) {
+	excited := make([]bool, len(x))
+	var excite func(j int)
+	excite = func(j int) {
+		if !excited[j] {
+			excited[j] = true
+			for i := range x {
+				if dense.Row(d, i)[j] != 0 {
+					excite(i)
+				}
+			}
+		}
+	}
+	for j, entry := range x {
+		if entry != 0 {
+			excite(j)
+		}
+	}
+	for i := range d.Data {
+		if !excited[i%d.Stride] {
+			d.Data[i] = 0
+		}
+	}
+}

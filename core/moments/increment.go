@@ -1,0 +1,136 @@
+package moments
+
+import (
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+)
+
+// On an edge, H = K + Σ_j u_j v_j', where K = I + M is shared by all edges. So
+//
+//	H q    = K q    + Σ_j u_j z_j                 z_j = v_j·q
+//	H Q H' = K Q K' + Σ_j (u_j z_j' + z_j u_j')   z_j = K y_j + ½ (v_j·y_j) u_j + Σ_{l<j} (v_l·y_j) u_l
+//
+// with y_j = Q v_j. A node sends all its z from one matrix product, and a vertex
+// receives its Σ u z' in another. M acts once at each node, on all that arrives there.
+
+// batch is how many terms one product takes, so that its result stays in the first-level cache.
+const batch = 32
+
+// A workspace is what one core needs to visit vertices.
+type workspace struct {
+	block, flow, sumN, sumR []float64
+	full, sum, moved        blas64.General // dim × dim
+	y                       blas64.General
+}
+
+func (op *operator) newWorkspace() workspace {
+	block := func() []float64 { return make([]float64, op.width) }
+	w := workspace{block: block(), flow: block(), sumN: block(), sumR: block()}
+	if op.order == 2 {
+		w.full, w.sum, w.y = paddedMatrix(op.dim, op.dim), paddedMatrix(op.dim, op.dim), paddedMatrix(batch, op.dim)
+		if len(op.steps.shared) > 0 {
+			w.moved = paddedMatrix(op.dim, op.dim)
+		}
+	}
+	return w
+}
+
+// rescaleConstant multiplies the constant of a lifted block by scale.
+func (op *operator) rescaleConstant(block []float64, scale float64) {
+	if !op.lifted || scale == 1 {
+		return
+	}
+	if op.order == 2 {
+		floats.Scale(scale, block[op.width-op.dim:])
+	}
+	block[op.width-1] *= scale
+}
+
+// send computes p z for each term on the edges out of node s.
+func (op *operator) send(w *workspace, x []float64, s int) {
+	t, n := op.steps, op.dim
+	edges := t.edges[t.firstEdge[s]:t.firstEdge[s+1]]
+	op.whole(w.block, x, s)
+	op.rescaleConstant(w.block, 1/op.unit)
+	if op.order == 1 {
+		for _, e := range edges {
+			for j := range e.terms {
+				t.z.Data[e.into+j] = e.probability * kernel.Dot(w.block, t.v.Data[(e.from+j)*t.v.Stride:])
+			}
+		}
+		return
+	}
+
+	dense.Unpack(w.full, w.block)
+	last := edges[len(edges)-1]
+	first, next, end := 0, edges[0].from, last.from+last.terms // w.y holds the terms in [first, next)
+	for _, e := range edges {
+		for j := range e.terms {
+			if e.from+j == next {
+				first, next = next, min(next+batch, end)
+				kernel.Mul(dense.Rows(w.y, 0, next-first, n), dense.Rows(t.v, first, next, n), w.full)
+			}
+			y, z := dense.Row(w.y, e.from+j-first), dense.Row(t.z, e.into+j)[:n]
+			clear(z)
+			if len(t.shared) > 0 {
+				t.addShared(z, y)
+				floats.Scale(e.probability, z)
+			}
+			kernel.Axpy(e.probability, y, z)
+			for l := range j + 1 {
+				along := e.probability * kernel.Dot(y, dense.Row(t.v, e.from+l))
+				if l == j {
+					along /= 2
+				}
+				kernel.Axpy(along, dense.Row(t.u, e.into+l)[:n], z)
+			}
+		}
+	}
+}
+
+// receive sets out to the increment that the edges into a vertex make. At a
+// node of a system with a shared step, w.block holds the moments that arrive.
+func (op *operator) receive(w *workspace, out []float64, vertex int) {
+	t, n := op.steps, op.dim
+	first, last := t.firstInto[vertex], t.firstInto[vertex+1]
+	u, shared := dense.Rows(t.u, first, last, n), len(t.shared) > 0 && vertex < op.nodes
+	if shared {
+		op.rescaleConstant(w.block, 1/op.unit)
+	}
+	if op.order == 1 {
+		kernel.Mul(kernel.Matrix(1, n, out), kernel.Matrix(1, last-first, t.z.Data[first:]), u)
+		if shared {
+			t.addShared(out, w.block)
+		}
+		return
+	}
+	kernel.Gemm(blas.Trans, blas.NoTrans, 1, u, dense.Rows(t.z, first, last, n), 0, w.sum)
+	if shared {
+		op.addSharedHalf(w)
+	}
+	dense.PackSum(out, w.sum)
+	op.rescaleConstant(out, op.unit)
+}
+
+// addSharedHalf adds Y M' + ½ M Y M' to w.sum. With its transpose, that is K Y K' − Y.
+func (op *operator) addSharedHalf(w *workspace) {
+	t, stride := op.steps, w.moved.Stride
+	dense.Unpack(w.full, w.block)
+	clear(w.moved.Data)
+	for i := range op.dim {
+		t.addShared(dense.Row(w.moved, i), dense.Row(w.full, i))
+	}
+	kernel.Axpy(1, w.moved.Data, w.sum.Data)
+	for _, m := range t.shared {
+		kernel.Axpy(m.scale/2, w.moved.Data[m.from*stride:][:t.width*stride], w.sum.Data[m.to*stride:])
+	}
+	if op.lifted {
+		for i, drift := range t.drift {
+			kernel.Axpy(drift/2, dense.Row(w.moved, t.dim), dense.Row(w.sum, i))
+		}
+	}
+}

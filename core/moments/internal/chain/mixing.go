@@ -1,0 +1,90 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+// Squaring the dense matrix is the faster way up to the first of these numbers of nodes,
+// and a last resort up to the second.
+const denseNodes, mostDenseNodes = 200, 2500
+
+// Decay returns the largest modulus among the chain's eigenvalues inside the unit circle.
+func (c *Chain) Decay(ctx context.Context) (float64, error) {
+	step := c.deflated()
+	if c.Nodes > denseNodes {
+		budget := mostWork / (c.arcs + len(c.In))
+		if c.Nodes <= mostDenseNodes {
+			budget = min(budget, c.Nodes*c.Nodes/8) // about what squaring would cost
+		}
+		apply := func(dst, x []float64) error { step(dst, x); return ctx.Err() }
+		radius, err := krylov.Radius(krylov.NewSpace(c.Nodes, 0), apply, krylov.RadiusSearch{Period: c.Period, Budget: budget})
+		if !errors.Is(err, krylov.ErrNoConvergence) || c.Nodes > mostDenseNodes {
+			return min(radius, 1), err
+		}
+	}
+	gap, err := dense.Gap(ctx, dense.Affine(-1, 1, dense.Form(c.Nodes, step)), dense.Epsilon, false)
+	return min(1-gap, 1), err
+}
+
+// deflated returns the chain's step without its eigenvalues on the unit circle. It
+// leaves out the arcs between classes, which changes no eigenvalue, and scales by √π,
+// which makes a reversible chain symmetric. Both keep the eigenvalues well conditioned.
+func (c *Chain) deflated() func(dst, x []float64) {
+	const leastShare = 1e-280
+	in := c.withinClasses()
+	scale, group, share := make([]float64, c.Nodes), make([]int, c.Nodes), make([]float64, c.Nodes)
+	groups := map[[2]int]int{}
+	for v, pi := range c.Pi {
+		if scale[v] = 1; c.Recurrent(v) {
+			scale[v] = math.Sqrt(max(pi, leastShare))
+		}
+		key := [2]int{c.class[v], c.Phase[v]}
+		if _, ok := groups[key]; !ok {
+			groups[key] = len(groups)
+		}
+		group[v] = groups[key]
+		share[group[v]] += pi
+	}
+	mass, sums := make([]float64, len(in)), make([]float64, len(groups))
+	return func(dst, x []float64) {
+		for v, s := range scale {
+			mass[v] = s * x[v]
+		}
+		for hub := c.Nodes; hub < len(in); hub++ {
+			mass[hub] = in[hub].dot(mass)
+		}
+		clear(sums)
+		for v := range dst {
+			dst[v] = in[v].dot(mass)
+			sums[group[v]] += dst[v]
+		}
+		for v, pi := range c.Pi {
+			if pi > 0 {
+				dst[v] -= pi / share[group[v]] * sums[group[v]]
+			}
+			dst[v] /= scale[v]
+		}
+	}
+}
+
+// withinClasses returns the arcs into each vertex from its own class, its loop included.
+func (c *Chain) withinClasses() []Arcs {
+	in := make([]Arcs, len(c.In))
+	for v, arcs := range c.In {
+		in[v] = Arcs{make([]int32, 0, len(arcs.Ends)+1), make([]float64, 0, len(arcs.Ends)+1)}
+		for j, end := range arcs.Ends {
+			if c.class[end] == c.class[v] {
+				in[v].add(int(end), arcs.Weights[j])
+			}
+		}
+		if c.loops[v] {
+			in[v].add(v, 1-c.Leave[v])
+		}
+	}
+	return in
+}

@@ -1,0 +1,119 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+const (
+	// Up to this many vertices, elimination costs next to nothing.
+	fewVertices = 64
+	// A chain that quickSweeps do not settle is slow, and is counted as needing slowSweeps.
+	quickSweeps, slowSweeps = 400, 4000
+	// Sweeps end when two different starts agree to this share at every vertex.
+	settled = 1e-14
+	// laziness is the share that stays put in a sweep, so that a periodic chain settles too.
+	laziness = 0.25
+)
+
+// findPi iterates on a chain that mixes fast, where elimination would link
+// every pair of states, and eliminates on any other.
+func (c *Chain) findPi(ctx context.Context, start []float64) error {
+	if c.Closed == 1 && len(c.In) > fewVertices && c.iteratePi(ctx, quickSweeps) {
+		return nil
+	}
+	c.sweeps = slowSweeps
+	f, err := eliminate(ctx, c.out, make([]float64, len(c.out)), mostFill)
+	if err == nil {
+		c.Pi = c.balance(f, start)
+		return nil
+	}
+	c.dense = true
+	if !errors.Is(err, errTooDense) {
+		return err
+	}
+	if c.Closed == 1 && c.iteratePi(ctx, mostWork/c.arcs) {
+		return nil
+	}
+	return errors.Join(ctx.Err(), fmt.Errorf("%w: the chain mixes too slowly for its size", krylov.ErrNoConvergence))
+}
+
+// iteratePi follows the flow out of each vertex, which a vertex's loop does not slow
+// down. Two starts have to meet, for one alone may only be moving slowly.
+func (c *Chain) iteratePi(ctx context.Context, mostSweeps int) bool {
+	flow, other, next := make([]float64, len(c.In)), krylov.NewSpace(len(c.In), 0).Random(), make([]float64, len(c.In))
+	for v := range flow {
+		if flow[v], other[v] = 1, math.Abs(other[v]); !c.Recurrent(v) {
+			flow[v], other[v] = 0, 0
+		} else if c.Leave[v] == 0 {
+			return false
+		}
+	}
+	mass := make([]float64, len(flow))
+	sweep := func(flow []float64) {
+		for v, leave := range c.Leave {
+			if leave > 0 {
+				mass[v] = flow[v] / leave
+			}
+		}
+		for v, arcs := range c.In {
+			next[v] = laziness*flow[v] + (1-laziness)*arcs.dot(mass)
+		}
+		floats.ScaleTo(flow, 1/floats.Sum(next), next)
+	}
+	for sweeps := 1; sweeps <= mostSweeps && ctx.Err() == nil; sweeps++ {
+		sweep(other)
+		sweep(flow)
+		if floats.EqualFunc(flow, other, func(a, b float64) bool { return math.Abs(a-b) <= settled*a }) {
+			sweep(flow)
+			c.Pi, c.sweeps = mass[:c.Nodes], sweeps
+			floats.Scale(1/floats.Sum(c.Pi), c.Pi)
+			return true
+		}
+	}
+	return false
+}
+
+// balance returns the stationary law of each closed class, weighted by the chance of entering it.
+func (c *Chain) balance(f *factors, start []float64) []float64 {
+	entered, x := make([]float64, len(c.In)), make([]float64, len(c.In))
+	copy(entered, start)
+	for _, k := range f.order {
+		entered[k] += f.earlier[k].dot(entered)
+	}
+	weight, total := make([]float64, len(c.closed)), make([]float64, len(c.closed))
+	for _, k := range slices.Backward(f.order) {
+		if f.pivots[k] == 0 {
+			x[k], weight[c.class[k]] = 1, entered[k]
+		} else if x[k] = f.later[k].dot(x) / f.pivots[k]; x[k] > 1e10 {
+			c.shrink(x, k)
+		}
+	}
+	for v, share := range x[:c.Nodes] {
+		total[c.class[v]] += share
+	}
+	for v := range c.Nodes {
+		if c.Recurrent(v) {
+			x[v] *= weight[c.class[v]] / total[c.class[v]]
+		}
+	}
+	floats.Scale(1/floats.Sum(x[:c.Nodes]), x)
+	return x[:c.Nodes]
+}
+
+// shrink rescales the class of k to make x[k] 1, since a law may span more than the range of a float64.
+func (c *Chain) shrink(x []float64, k int) {
+	by := x[k]
+	for v := range x {
+		if c.class[v] == c.class[k] {
+			x[v] /= by
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package dense
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
+
+// A symmetric matrix is packed as its lower triangle, row by row. A leading
+// block of the matrix is then a prefix of the packed form.
+
+// Triangle returns the length of a packed matrix of order n, and so where row n begins.
+func Triangle(n int) int { return n * (n + 1) / 2 }
+
+// Unpack sets the square matrix a from its packed form.
+func Unpack(a blas64.General, packed []float64) {
+	for i := range a.Rows {
+		row := packed[Triangle(i):][:i+1]
+		copy(a.Data[i*a.Stride:], row)
+		for j, at := 0, i; j < i; j, at = j+1, at+a.Stride {
+			a.Data[at] = row[j]
+		}
+	}
+}
+
+// PackSum sets packed to A + A'.
+func PackSum(packed []float64, a blas64.General) {
+	for i := range a.Rows {
+		row, at := packed[Triangle(i):][:i+1], i
+		for j, entry := range a.Data[i*a.Stride:][:len(row)] {
+			row[j] = entry + a.Data[at]
+			at += a.Stride
+		}
+	}
+}
+
+// Trace returns the trace of the leading block of order n.
+func Trace(packed []float64, n int) float64 {
+	sum := 0.0
+	for i := range n {
+		sum += packed[Triangle(i)+i]
+	}
+	return sum
+}
+
+// AddIdentity adds scale I to the leading block of order n.
+func AddIdentity(packed []float64, n int, scale float64) {
+	for i := range n {
+		packed[Triangle(i)+i] += scale
+	}
+}
+
+// Definite reports whether a packed matrix of order n is positive definite once
+// slack times its trace is added to its diagonal. It overwrites the matrix with its Cholesky factor.
+func Definite(packed []float64, n int, slack float64) bool {
+	AddIdentity(packed, n, slack*Trace(packed, n))
+	for i := range n {
+		row := packed[Triangle(i):][:i+1]
+		for j := range i {
+			above := packed[Triangle(j):]
+			row[j] = (row[j] - kernel.Dot(row[:j], above)) / above[j]
+		}
+		pivot := row[i] - kernel.Dot(row[:i], row)
+		if !(pivot > 0) {
+			return false
+		}
+		row[i] = math.Sqrt(pivot)
+	}
+	return true
+}

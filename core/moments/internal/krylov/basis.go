@@ -1,0 +1,173 @@
+package krylov
+
+import (
+	"math/cmplx"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+)
+
+const (
+	// What is left of a vector, as a share of it: below the first it is rounding
+	// alone, and below the second its rounding has to be orthogonalised in turn.
+	exhausted, cancelled = 4 * dense.Epsilon, 1e-6
+	mostPasses           = 3
+)
+
+// An Operator sets dst to the image of x under a linear map.
+type Operator func(dst, x []float64) error
+
+// A Basis is a list of vectors whose sketches are orthonormal.
+type Basis struct {
+	Space             *Space
+	Vectors, Sketches [][]float64
+}
+
+// Add takes over w and appends what is new in it. It returns the coordinates of w in
+// the longer basis. If nothing is new, the last of them is 0 and the basis is as it was.
+func (b *Basis) Add(w []float64) []float64 {
+	coordinates := make([]float64, len(b.Vectors)+1)
+	sketch := w
+	if !b.Space.short() {
+		sketch = b.Space.Sketch(w)
+	}
+	whole, scale := Norm(sketch), 1.0 // the part of w not yet accounted for is scale × w
+	for range mostPasses {
+		before := Norm(sketch)
+		along := Orthogonalise(sketch, b.Sketches)
+		floats.AddScaled(coordinates[:len(along)], scale, along)
+		after := Norm(sketch)
+		if scale *= after; !(scale > exhausted*whole) || len(b.Vectors) == len(w) {
+			b.Space.Put(w)
+			return coordinates
+		}
+		if b.Space.short() {
+			floats.Scale(1/after, w)
+		} else {
+			floats.Scale(-1/after, along)
+			Combine(w, 1/after, along, b.Vectors)
+			sketch = b.Space.Sketch(w)
+		}
+		if after > cancelled*before {
+			break
+		}
+	}
+	coordinates[len(b.Vectors)] = scale
+	b.Vectors, b.Sketches = append(b.Vectors, w), append(b.Sketches, sketch)
+	return coordinates
+}
+
+// Orthogonalise removes from x its parts along orthonormal rows, and returns their sizes.
+func Orthogonalise(x []float64, rows [][]float64) []float64 {
+	total, along := make([]float64, len(rows)), make([]float64, len(rows))
+	for range 2 {
+		for j, row := range rows {
+			along[j] = -kernel.Dot(row, x)
+		}
+		Combine(x, 1, along, rows)
+		floats.Sub(total, along)
+	}
+	return total
+}
+
+// Rotate replaces the basis by the combinations of it that orthonormal rows of weights give.
+func (b *Basis) Rotate(weights [][]float64) {
+	Rotate(b.Vectors, weights)
+	if !b.Space.short() {
+		Rotate(b.Sketches, weights)
+	}
+	b.Space.Put(b.Vectors[len(weights):]...)
+	b.Vectors, b.Sketches = b.Vectors[:len(weights)], b.Sketches[:len(weights)]
+}
+
+// Release gives the vectors back to the space.
+func (b *Basis) Release() {
+	b.Space.Put(b.Vectors...)
+	b.Vectors, b.Sketches = nil, nil
+}
+
+// Arnoldi builds a basis V of the Krylov space of an operator A, with A V = V H + (a last vector).
+type Arnoldi struct {
+	Basis
+	Scale float64 // the start is Scale × Vectors[0]
+
+	apply   Operator
+	columns [][]float64
+}
+
+// NewArnoldi begins at start, which it takes over.
+func NewArnoldi(space *Space, apply Operator, start []float64) *Arnoldi {
+	a := &Arnoldi{Basis: Basis{Space: space}, apply: apply}
+	a.Scale = a.Add(start)[0]
+	return a
+}
+
+// Steps returns the order of H.
+func (a *Arnoldi) Steps() int { return len(a.columns) }
+
+// Invariant reports whether A maps the basis into itself, so that no step remains.
+func (a *Arnoldi) Invariant() bool { return len(a.columns) == len(a.Vectors) }
+
+// Extend takes steps until H has the given order or the basis is invariant.
+func (a *Arnoldi) Extend(order int) error {
+	for a.Steps() < order && !a.Invariant() {
+		w := a.Space.Get()
+		if err := a.apply(w, a.Vectors[a.Steps()]); err != nil {
+			return err
+		}
+		column := a.Add(w)
+		if !dense.Finite(column...) {
+			return ErrNoConvergence
+		}
+		a.columns = append(a.columns, column)
+	}
+	return nil
+}
+
+// Hessenberg returns H.
+func (a *Arnoldi) Hessenberg() blas64.General {
+	h := dense.New(a.Steps(), a.Steps())
+	for j, column := range a.columns {
+		for i, entry := range column[:min(len(column), h.Rows)] {
+			dense.Row(h, i)[j] = entry
+		}
+	}
+	return h
+}
+
+// A Ritz is an eigenvalue of H, with the residual that its vector has under A.
+type Ritz struct {
+	Value    complex128
+	Residual float64
+}
+
+// Ritz returns the eigenvalues of H.
+func (a *Arnoldi) Ritz() ([]Ritz, error) {
+	m := a.Steps()
+	values, vectors, err := Eigen(a.Hessenberg())
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]Ritz, m)
+	for j, value := range values {
+		pairs[j] = Ritz{value, a.columns[m-1][m] * cmplx.Abs(vectors.At(m-1, j))}
+	}
+	return pairs, nil
+}
+
+// Eigen returns the eigenvalues of a small matrix and, as columns of length 1, its eigenvectors.
+func Eigen(a blas64.General) ([]complex128, *mat.CDense, error) {
+	var (
+		eigen   mat.Eigen
+		vectors mat.CDense
+	)
+	if a.Rows == 0 || !dense.Finite(a.Data...) || !eigen.Factorize(mat.NewDense(a.Rows, a.Cols, a.Data), mat.EigenRight) {
+		return nil, nil, ErrNoConvergence
+	}
+	eigen.VectorsTo(&vectors)
+	return eigen.Values(nil), &vectors, nil
+}

@@ -1,0 +1,111 @@
+package moments
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+const (
+	// A leap of k steps inverts at the shift leapShift/k, and keeps the modes whose eigenvalue
+	// under that inverse is above slowModes: those that move by less than about 1000/k in a step.
+	leapShift, slowModes = 10, 0.01
+	// droppedTolerance is the share of the state that a leap may leave out as dead.
+	droppedTolerance = 2e-8
+	// A leap keeps a basis of its own, and beside it that of the linear solve in progress.
+	leastOuterVectors, mostOuterVectors, leastInnerVectors = 22, 48, 14
+)
+
+// leap advances by up to length steps on the slow modes alone. If the fast ones
+// have not died, it leaves the state as it is.
+func (m *marcher) leap(ctx context.Context, length int64) error {
+	if m.op.chain.Period > 1 {
+		return m.leapPeriodic(ctx, min(length, m.toNext()))
+	}
+	s, err := m.slowStretch(ctx, m.state, length)
+	if err != nil {
+		return err
+	}
+	defer s.Release()
+	if s.reach == 0 {
+		return nil
+	}
+	dropped := slices.Clone(s.current.start)
+	if dropped[0] -= s.Scale; krylov.Norm(dropped) <= droppedTolerance*s.Scale {
+		m.follow(s)
+	}
+	return nil
+}
+
+func (m *marcher) slowStretch(ctx context.Context, start []float64, length int64) (*stretch, error) {
+	op, shift := m.op, leapShift/float64(length)
+	r, err := op.resolvent(ctx, shift)
+	if err != nil {
+		return nil, err
+	}
+	outer := min(max(r.restart/2, leastOuterVectors), mostOuterVectors)
+	r.restart = max(r.restart-outer, leastInnerVectors)
+	s := m.newStretch(r.inverse(ctx, shift), op.space.Copy(start), length, shift)
+	if err := s.grow(outer); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
+}
+
+// leapPeriodic leaps on a chain whose modes at the other roots of unity never die. What starts
+// in one phase of a cycle of p is in one phase ever after, and there it is p times its slow part.
+func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
+	if length < shortestLeap {
+		return m.polynomial(ctx, length)
+	}
+	op := m.op
+	sum, part, slow := op.space.Zero(), op.space.Get(), op.space.Get()
+	defer op.space.Put(sum, part, slow)
+	negligible := stretchTolerance * krylov.Norm(m.state)
+	for phase := range int64(slices.Max(op.chain.Cycle)) {
+		copy(part, m.state)
+		op.weigh(part, func(cycle, own int64) float64 { return indicator(own == phase) })
+		if krylov.Norm(part) <= negligible {
+			continue
+		}
+		s, err := m.slowStretch(ctx, part, length)
+		if err != nil {
+			return err
+		}
+		restore := func(k int64) []float64 {
+			krylov.Combine(slow, 0, s.current.at(k), s.Vectors)
+			op.weigh(slow, func(cycle, own int64) float64 { return float64(cycle) * indicator((phase+k)%cycle == own) })
+			return slow
+		}
+		trusted := s.reach == length && floats.Distance(restore(0), part, 2) <= droppedTolerance*krylov.Norm(m.state)
+		if trusted {
+			floats.Add(sum, restore(length))
+		}
+		if s.Release(); !trusted {
+			return nil
+		}
+	}
+	copy(m.state, sum)
+	m.k += length
+	return nil
+}
+
+// weigh multiplies the moments at each node by a weight that depends on its cycle and its phase in it.
+func (op *operator) weigh(x []float64, weight func(cycle, phase int64) float64) {
+	op.join(x)
+	for s := range op.nodes {
+		floats.Scale(weight(int64(op.chain.Cycle[s]), int64(op.chain.Phase[s])), op.rest(x, s))
+	}
+	op.split(x)
+}
+
+func indicator(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
+}

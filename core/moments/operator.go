@@ -1,0 +1,192 @@
+package moments
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/internal/parallel"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/chain"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+// The nodes are cut into at most mostPieces, each of at least pieceWork
+// multiply-adds: some tens of microseconds, which is what waking a core costs.
+const mostPieces, pieceWork = 16, 400_000
+
+// A shape names one of the four maps: of first or second moments, of x or of (x, constant).
+type shape struct {
+	order  int
+	lifted bool
+}
+
+// An operator applies D to split moments. A vector holds X̄ and then √nodes × R_s for
+// each node, so that the two parts weigh alike. Each is a block of width numbers:
+// a vector of length dim for order 1, and a packed matrix for order 2.
+type operator struct {
+	shape
+	model *Model
+	steps *steps
+	chain *chain.Chain
+	space *krylov.Space
+
+	nodes, dim, width int
+	root              float64 // √nodes
+	unit              float64 // a lifted vector stands for (x / unit, 1)
+
+	grain    int
+	pieces   []workspace
+	rows     [][]float64 // for each vertex: R_s, or what of it passes through the hub
+	hubSteps [][]float64 // for each hub, at its vertex: the increments that pass through it
+}
+
+func (m *Model) operator(s shape) *operator {
+	if op, ok := m.operators[s]; ok {
+		return op
+	}
+	nodes := m.chain.Nodes
+	op := &operator{shape: s, model: m, steps: m.steps, chain: m.chain, nodes: nodes, dim: m.steps.dim, root: math.Sqrt(float64(nodes)), unit: 1}
+	if s.lifted {
+		op.dim++
+	}
+	if op.width = op.dim; s.order == 2 {
+		op.width = dense.Triangle(op.dim)
+	}
+	if s.lifted {
+		op.space = krylov.NewSpace((nodes+1)*op.width, op.width)
+	} else {
+		op.space = m.operator(shape{s.order, true}).space.Narrow((nodes+1)*op.width, op.width)
+	}
+
+	const callWork = 50 // what a call of a kernel costs beside its arithmetic
+	work := 5*(op.width+callWork)*(m.steps.v.Rows+nodes)/nodes + 1
+	op.grain = max((nodes+mostPieces-1)/mostPieces, pieceWork/work, 1)
+	op.pieces = make([]workspace, (len(m.chain.In)+op.grain-1)/op.grain)
+	op.rows, op.hubSteps = make([][]float64, len(m.chain.In)), make([][]float64, len(m.chain.In))
+	for hub := nodes; hub < len(op.rows); hub++ {
+		op.rows[hub], op.hubSteps[hub] = make([]float64, op.width), make([]float64, op.width)
+	}
+	m.operators[s] = op
+	return op
+}
+
+func (op *operator) bar(x []float64) []float64 { return x[:op.width] }
+
+func (op *operator) rest(x []float64, node int) []float64 { return x[(node+1)*op.width:][:op.width] }
+
+// whole sets block to √nodes × X_s.
+func (op *operator) whole(block, x []float64, node int) {
+	copy(block, op.rest(x, node))
+	kernel.Axpy(op.root*op.chain.Pi[node], op.bar(x), block)
+}
+
+// join overwrites the rest of x with √nodes × X_s, and split turns that back.
+func (op *operator) join(x []float64) { op.spread(x, op.root, op.bar(x)) }
+
+func (op *operator) split(x []float64) {
+	floats.ScaleTo(op.bar(x), 1/op.root, op.sumOfRest(x))
+	op.spread(x, -op.root, op.bar(x))
+}
+
+// spread adds scale × π_s × block to the rest of x at each node s.
+func (op *operator) spread(x []float64, scale float64, block []float64) {
+	parallel.For(op.nodes, max(op.grain, pieceWork/op.width), func(from, to int) {
+		for s := from; s < to; s++ {
+			kernel.Axpy(scale*op.chain.Pi[s], block, op.rest(x, s))
+		}
+	})
+}
+
+func (op *operator) sumOfRest(x []float64) []float64 {
+	sum := make([]float64, op.width)
+	for s := range op.nodes {
+		kernel.Axpy(1, op.rest(x, s), sum)
+	}
+	return sum
+}
+
+// from returns the split moments that have law_s × block at each node.
+func (op *operator) from(law, block []float64) []float64 {
+	x := op.space.Get()
+	copy(x, block)
+	for s, p := range law {
+		floats.ScaleTo(op.rest(x, s), op.root*(p-op.chain.Pi[s]), block)
+	}
+	return x
+}
+
+func (op *operator) setRows(x []float64) {
+	for s := range op.nodes {
+		op.rows[s] = op.rest(x, s)
+	}
+}
+
+// inContext returns D as an operator that stops when ctx is done.
+func (op *operator) inContext(ctx context.Context) krylov.Operator {
+	return func(dst, x []float64) error {
+		op.apply(dst, x)
+		op.model.report(op.model.stage, op.model.share)
+		return ctx.Err()
+	}
+}
+
+// apply sets dst = D x. With N_s the increment that the steps into s make,
+//
+//	X̄ ↦ ΣN    R_s ↦ N_s + (P'R − R)_s − π_s (ΣN + ΣR)
+//
+// ΣR is zero but for rounding, which that term damps.
+func (op *operator) apply(dst, x []float64) {
+	op.setRows(x)
+	op.each(0, op.nodes, func(w *workspace, s int) { op.send(w, x, s) })
+	op.each(op.nodes, len(op.rows), func(w *workspace, hub int) {
+		op.receive(w, op.hubSteps[hub], hub)
+		clear(op.rows[hub])
+		op.chain.In[hub].Gather(op.rows[hub], op.rows, 0)
+	})
+	op.each(0, op.nodes, func(w *workspace, t int) {
+		out, in := op.rest(dst, t), op.chain.In[t]
+		if len(op.steps.shared) > 0 {
+			op.whole(w.block, x, t)
+			kernel.Axpy(-op.chain.Leave[t], op.rows[t], w.block)
+			in.Gather(w.block, op.rows, 0)
+		}
+		op.receive(w, out, t)
+		in.From(op.nodes).Gather(out, op.hubSteps, 0)
+		kernel.Axpy(1, out, w.sumN)
+		kernel.Axpy(1, op.rows[t], w.sumR)
+		kernel.Axpy(-op.chain.Leave[t], op.rows[t], w.flow)
+		in.Gather(w.flow, op.rows, 0)
+		kernel.Axpy(1, w.flow, out)
+		clear(w.flow)
+	})
+
+	sumN, total := op.bar(dst), op.pieces[0].block
+	clear(sumN)
+	clear(total)
+	for i := range op.pieces {
+		w := &op.pieces[i]
+		kernel.Axpy(1, w.sumN, sumN)
+		kernel.Axpy(1, w.sumR, total)
+		clear(w.sumN)
+		clear(w.sumR)
+	}
+	kernel.Axpy(1, sumN, total)
+	op.spread(dst, -1, total)
+	floats.Scale(1/op.root, sumN)
+}
+
+// each visits the vertices in [first, last) on all cores, each piece of them with its own workspace.
+func (op *operator) each(first, last int, visit func(w *workspace, vertex int)) {
+	parallel.For(last-first, op.grain, func(from, to int) {
+		w := &op.pieces[from/op.grain]
+		if w.block == nil {
+			*w = op.newWorkspace()
+		}
+		for v := from; v < to; v++ {
+			visit(w, first+v)
+		}
+	})
+}

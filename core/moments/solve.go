@@ -1,0 +1,132 @@
+package moments
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/moments/internal/chain"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+const (
+	// solveTolerance is the preconditioned residual of a linear solve, and so about its relative error.
+	solveTolerance = 1e-11
+	// The chain's solver leaks this share of |trace Ā| for each order, in place of the steps that it does not see.
+	leakPerTrace = 0.1
+	// The averaged equation is shifted at least this share past its last eigenvalue, so that it is regular.
+	edgeMargin = 1e-3
+)
+
+// edge returns the rightmost eigenvalue that D would have if every step were the average one.
+func (op *operator) edge() float64 {
+	edge := math.Inf(-1)
+	for _, value := range op.model.average.Values {
+		if op.order == 1 {
+			edge = max(edge, real(value))
+		} else {
+			edge = max(edge, growthOfSquare(value))
+		}
+	}
+	return edge
+}
+
+// growthOfSquare returns |1 + λ|² − 1, with all its digits.
+func growthOfSquare(lambda complex128) float64 {
+	return 2*real(lambda) + real(lambda)*real(lambda) + imag(lambda)*imag(lambda)
+}
+
+// A resolvent solves (shift − D) x = b. Its preconditioner solves
+// for X̄ under the average step alone, and for R under the chain alone.
+type resolvent struct {
+	op                  *operator
+	shift, averageShift float64
+	average             *dense.Schur
+	rest, mass          *chain.Solver // the second is for the constant of a lifted vector, which takes no steps
+	restart             int
+}
+
+func (op *operator) resolvent(ctx context.Context, shift float64) (r *resolvent, err error) {
+	edge := op.edge()
+	r = &resolvent{op: op, shift: shift, average: op.model.average, restart: basisLength(op.space.Length)}
+	r.averageShift = max(shift, edge+edgeMargin*math.Abs(edge)+op.steps.resolution())
+	trace := 0.0
+	for _, value := range r.average.Values {
+		trace += real(value)
+	}
+	if r.rest, err = op.chain.Solver(ctx, max(shift, 0)+min(1, leakPerTrace*float64(op.order)*math.Abs(trace))); err != nil || !op.lifted {
+		return r, err
+	}
+	if r.mass, err = op.chain.Solver(ctx, shift); err != nil {
+		return nil, err
+	}
+	lifted := dense.Affine(0, 1, op.steps.average)
+	for i := range op.dim {
+		dense.Row(lifted, i)[op.dim-1] /= op.unit
+	}
+	r.average, err = dense.NewSchur(lifted)
+	return r, err
+}
+
+func (r *resolvent) preconditionBar(bar []float64) {
+	if r.op.order == 1 {
+		r.average.Resolve(r.averageShift, bar)
+	} else {
+		r.average.Stein(r.averageShift, bar)
+	}
+}
+
+// preconditionRest leaves the sum of R as it is, which is right for the term of D that damps it.
+func (r *resolvent) preconditionRest(x []float64) {
+	op := r.op
+	if r.rest.Idle() {
+		return
+	}
+	sum := op.sumOfRest(x)
+	op.setRows(x)
+	if op.lifted {
+		r.rest.Solve(op.rows, 0, op.width-1)
+		r.mass.Solve(op.rows, op.width-1, op.width)
+	} else {
+		r.rest.Solve(op.rows, 0, op.width)
+	}
+	floats.Sub(sum, op.sumOfRest(x))
+	op.spread(x, 1, sum)
+}
+
+func (r *resolvent) precondition(x []float64) {
+	r.preconditionBar(r.op.bar(x))
+	r.preconditionRest(x)
+}
+
+// solve returns the solution for b, improving guess if that is not nil.
+func (r *resolvent) solve(ctx context.Context, guess, b []float64, tolerance float64) ([]float64, error) {
+	// Both sides are negated, which spares a pass over each product.
+	space, apply := r.op.space, r.op.inContext(ctx)
+	rhs := space.Get()
+	defer space.Put(rhs)
+	krylov.Axpby(-1, b, 0, rhs)
+	r.precondition(rhs)
+	return krylov.GMRES(space, func(dst, x []float64) error {
+		err := apply(dst, x)
+		if r.shift != 0 {
+			krylov.Axpby(-r.shift, x, 1, dst)
+		}
+		r.precondition(dst)
+		return err
+	}, guess, rhs, tolerance, r.restart)
+}
+
+// inverse returns scale × (shift − D)⁻¹ as an operator.
+func (r *resolvent) inverse(ctx context.Context, scale float64) krylov.Operator {
+	return func(dst, b []float64) error {
+		x, err := r.solve(ctx, nil, b, solveTolerance)
+		if err == nil {
+			krylov.Axpby(scale, x, 0, dst)
+			r.op.space.Put(x)
+		}
+		return err
+	}
+}

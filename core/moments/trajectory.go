@@ -1,0 +1,163 @@
+package moments
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
+)
+
+const (
+	// MaxStep is the last step that can be asked for.
+	MaxStep = 1e15
+	// maxReported bounds the numbers in a trajectory.
+	maxReported = 50_000_000
+
+	// Up to this step, a trajectory is computed without asking when the system settles.
+	nearStep = 10_000
+	// A mode is dead after this many of its time constants: e⁻⁴⁰ is below rounding.
+	// After the second number of them, any float64 has underflowed.
+	deadAfter, underflowAfter = 40, 1500
+)
+
+// A Point is the state of the learner after K steps. A figure that overflows is not finite.
+type Point struct {
+	K          int64
+	MSE        float64     // E|θ − θ*|²
+	Mean       []float64   // E θ
+	Covariance [][]float64 // if the settings ask for it
+}
+
+// A visitor is given the lifted X̄ at the i-th of some steps.
+type visitor func(i int, bar []float64)
+
+// Trajectory returns a point for each of the steps, in the order given.
+func (m *Model) Trajectory(ctx context.Context, steps []int64) ([]Point, error) {
+	if err := m.CheckSteps(steps); err != nil || len(steps) == 0 {
+		return nil, err
+	}
+	gap, err := m.gap(ctx, 2)
+	if err != nil {
+		return nil, err
+	}
+	points := make([]Point, len(steps))
+	err = m.evolve(ctx, 2, steps, func(i int, bar []float64) {
+		points[i] = Point{K: steps[i], MSE: m.mse(bar), Mean: m.theta(m.mean(bar))}
+		if m.settings.Covariance {
+			points[i].Covariance = m.span.expandMatrix(m.covariance(bar))
+		}
+	})
+	if err == nil && gap <= 0 {
+		// A second moment that grows would drown the mean, which may even converge.
+		err = m.evolve(ctx, 1, steps, func(i int, bar []float64) { points[i].Mean = m.theta(bar) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the trajectory: %w", err)
+	}
+	return points, nil
+}
+
+// CheckSteps refuses steps that [Model.Trajectory] would, without computing anything.
+func (m *Model) CheckSteps(steps []int64) error {
+	for _, k := range steps {
+		if k < 0 || k > MaxStep {
+			return refuse("steps must be from 0 to %g, not %d", MaxStep, k)
+		}
+	}
+	each := m.span.width + 2
+	if m.settings.Covariance {
+		each += m.span.width * m.span.width
+	}
+	if len(steps) > maxReported/each {
+		return refuse("%d steps of %d numbers each are past the limit of %d numbers; ask for fewer steps", len(steps), each, maxReported)
+	}
+	return nil
+}
+
+// evolve visits the lifted X̄ of an order at each of the steps, which may be in any order.
+func (m *Model) evolve(ctx context.Context, order int, steps []int64, visit visitor) error {
+	settled, err := m.settlingTime(ctx, order, slices.Max(steps))
+	if err != nil {
+		return err
+	}
+	// Once the system has settled, only the step's place in the period matters.
+	asking, period := map[int64][]int{}, int64(m.chain.Period)
+	var targets []int64
+	for i, k := range steps {
+		if k > settled && period == 1 && order == 2 {
+			visit(i, m.limit.bar)
+			continue
+		}
+		if k > settled {
+			k = settled + (k-settled)%period
+		}
+		if asking[k] = append(asking[k], i); len(asking[k]) == 1 {
+			targets = append(targets, k)
+		}
+	}
+	if len(targets) == 0 {
+		return nil
+	}
+	slices.Sort(targets)
+	visitAll := func(target int, bar []float64) {
+		for _, i := range asking[targets[target]] {
+			visit(i, bar)
+		}
+	}
+	m.report("trajectory", 0)
+	op := m.operator(shape{order, true})
+	_, err = choose(ctx, op,
+		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.denseEvolve(ctx, targets, visitAll) },
+		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.march(ctx, targets, visitAll) })
+	return err
+}
+
+// settlingTime returns a step past which the moments of an order repeat with the
+// chain's period, to rounding. It returns last if there is no such step before that.
+func (m *Model) settlingTime(ctx context.Context, order int, last int64) (int64, error) {
+	if last <= nearStep {
+		return last, nil
+	}
+	gap, err := m.gap(ctx, order)
+	if err != nil || gap*float64(last) < deadAfter {
+		return last, err
+	}
+	decay, err := m.chainDecay(ctx)
+	if err != nil {
+		return 0, err
+	}
+	fall := float64(underflowAfter)
+	if order == 2 {
+		limit, err := m.findLimit(ctx)
+		if err != nil {
+			return 0, err
+		}
+		// The lifted map holds the mean too, and the mean may be half as fast.
+		if mse := m.mse(limit.bar); mse > 0 {
+			fall = min(fall, 2*(deadAfter+math.Log1p(kernel.Dot(m.x0, m.x0)/mse)))
+		}
+	}
+	// Modes that feed one another delay the decay by up to a time constant each.
+	const perMode = 3
+	c := m.chain
+	time := (fall+perMode*float64(order*m.steps.dim+c.Transient+c.Period))/gap +
+		(fall+perMode*float64(c.Nodes))/max(0, 1-decay-krylov.RadiusTolerance*1e-3)
+	return int64(min(time, float64(last))), nil
+}
+
+// start returns the lifted moments at step 0.
+func (op *operator) start() []float64 {
+	x := append(slices.Clone(op.model.x0), 1)
+	if op.order == 1 {
+		return op.from(op.model.start, x)
+	}
+	block := make([]float64, op.width)
+	for i, entry := range x {
+		kernel.Axpy(entry, x[:i+1], block[dense.Triangle(i):])
+	}
+	return op.from(op.model.start, block)
+}

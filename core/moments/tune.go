@@ -1,0 +1,153 @@
+package moments
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/search"
+	"github.com/lurie-toolbox/lurie/core/markov"
+)
+
+// Step sizes below are in units of the one at which the largest step moves x by its own length.
+const (
+	// A step this small, against both 1 and the chain's gap, acts as the average step does.
+	smallStep = 1e-4
+	// The scan for instability climbs by the first ratio up to coarseBelow, and by the second from there.
+	coarseRatio, fineRatio, coarseBelow = 8, 1.5, 0.25
+	// The scan gives up at these.
+	leastStep, mostStep = 1e-13, 1e9
+	// Steps that add up to this over the whole horizon hardly move x.
+	idleTravel = 0.02
+
+	// The relative errors allowed in the largest stable step, and in the best, where the mse is flat.
+	limitTolerance, bestTolerance = 1e-8, 1e-4
+)
+
+// A Family returns the system that a method is at a step size.
+type Family func(ctx context.Context, alpha float64) (*markov.System, error)
+
+// A Tuner searches a Family for step sizes.
+type Tuner struct {
+	family   Family
+	settings Settings
+	unit     float64 // the step size at which the largest step is about 1
+	chainGap float64
+}
+
+// NewTuner returns a Tuner, or the refusal that the family's systems meet.
+func NewTuner(ctx context.Context, family Family, settings Settings) (*Tuner, error) {
+	t := &Tuner{family: family, settings: settings}
+	m, err := t.model(ctx, 1, "step sizes", 0)
+	if err != nil {
+		return nil, err
+	}
+	decay, err := m.chainDecay(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t.unit, t.chainGap = 1/m.steps.maxSize, 1-decay; math.IsInf(t.unit, 0) {
+		return nil, refuse("the method does not move, so there is no step size to choose")
+	}
+	return t, nil
+}
+
+func (t *Tuner) model(ctx context.Context, alpha float64, stage string, share float64) (*Model, error) {
+	system, err := t.family(ctx, alpha)
+	if err != nil {
+		return nil, err
+	}
+	settings := t.settings
+	if observe := t.settings.Observe; observe != nil {
+		settings.Observe = func(string, float64) { observe(stage, share) }
+	}
+	return New(ctx, system, settings)
+}
+
+// MaxStable returns the first step size at which the second moment's gap reaches 0,
+// or 0 if small steps are unstable. Nothing makes the stable steps an interval, so it scans upward.
+func (t *Tuner) MaxStable(ctx context.Context) (float64, error) {
+	const usualTrials = 30
+	trials := 0
+	slope := func(alpha float64) (float64, error) {
+		trials++
+		m, err := t.model(ctx, alpha, "largest stable step", float64(trials)/usualTrials)
+		if err != nil {
+			return 0, err
+		}
+		gap, err := m.gap(ctx, 2)
+		return gap / alpha, atStep(alpha, err)
+	}
+	next := t.unit * max(min(smallStep, t.chainGap/100), leastStep)
+	var stable, unstable search.Sample
+	for stable.X == 0 || unstable.X == 0 {
+		if next < leastStep*t.unit || next > mostStep*t.unit && stable.X == 0 {
+			return 0, nil
+		} else if next > mostStep*t.unit {
+			return 0, refuse("every step size up to %.3g is stable", next)
+		}
+		value, err := slope(next)
+		if err != nil {
+			return 0, err
+		}
+		// A gap of 0 before any other is only too small to resolve.
+		if sample := (search.Sample{X: next, Value: value}); value > 0 {
+			stable = sample
+		} else if value < 0 || stable.X > 0 {
+			unstable = sample
+		}
+		switch {
+		case unstable.X > 0:
+			next /= coarseRatio * coarseRatio
+		case next < coarseBelow*t.unit:
+			next = min(next*coarseRatio, coarseBelow*t.unit)
+		default:
+			next *= fineRatio
+		}
+	}
+	limit, err := search.Root(slope, stable, unstable, limitTolerance*stable.X)
+	return limit.X, err
+}
+
+// Best returns the step size up to limit that leaves the least mse at the
+// horizon, and that mse. The mse may have several minima, so it scans before it refines.
+func (t *Tuner) Best(ctx context.Context, horizon int64, limit float64) (alpha, mse float64, err error) {
+	const usualTrials, hopeless = 25, 100
+	trials := 0
+	errorAt := func(below float64) (float64, error) { // below is log(limit / alpha)
+		trials++
+		alpha, mse := limit*math.Exp(-below), 0.0
+		m, err := t.model(ctx, alpha, "best step", float64(trials)/usualTrials)
+		if err != nil {
+			return 0, err
+		}
+		err = m.evolve(ctx, 2, []int64{horizon}, func(_ int, bar []float64) { mse = m.mse(bar) })
+		if math.IsNaN(mse) {
+			mse = math.Inf(1)
+		}
+		return mse, atStep(alpha, err)
+	}
+	spacing := math.Log(2)
+	last := max(math.Log(limit/t.unit*float64(horizon)/idleTravel), 4*spacing)
+	best := search.Sample{Value: math.Inf(1)}
+	for below := 0.0; below <= last; below += spacing {
+		value, err := errorAt(below)
+		if err != nil {
+			return 0, 0, err
+		}
+		if value < best.Value {
+			best = search.Sample{X: below, Value: value}
+		} else if value > hopeless*best.Value && below > best.X+2*spacing || value == 0 {
+			break
+		}
+	}
+	best, err = search.Around(errorAt, max(0, best.X-spacing), best.X+spacing, best, bestTolerance)
+	return limit * math.Exp(-best.X), best.Value, err
+}
+
+func atStep(alpha float64, err error) error {
+	if err != nil {
+		return fmt.Errorf("at the step size %g: %w", alpha, err)
+	}
+	return nil
+}

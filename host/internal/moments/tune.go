@@ -1,0 +1,128 @@
+package moments
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lurie-toolbox/lurie/core/markov"
+	"github.com/lurie-toolbox/lurie/core/moments"
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
+)
+
+const stepKey = "alpha"
+
+func tuneVerb() verb.Verb {
+	return verb.Verb{
+		Name:    "tune",
+		Kind:    sdk.Markov,
+		Summary: "Find the best step size",
+		Help: "For a TD method, finds the largest alpha at which the mean squared error converges and, given a horizon, " +
+			"the alpha that leaves the least error after that many steps. A beta that is given stays fixed; otherwise it follows alpha.",
+		Example: "lurie tune td mdp=builtin:boyan horizon=200",
+		Keys: []sdk.Param{
+			{Name: "horizon", Type: sdk.Whole, Optional: true, AtLeast: "1", AtMost: "1e15", Help: "the step at which the error should be least"},
+			Sampling,
+		},
+		Prepare: leaveStepOpen,
+		Bind: func(*pflag.FlagSet) verb.Run {
+			return func(ctx context.Context, call *verb.Call) (verb.Result, error) {
+				result, err := tune(ctx, call)
+				return result, Blame(err)
+			}
+		},
+	}
+}
+
+func leaveStepOpen(_ context.Context, call *verb.Call) error {
+	if !call.Declares(stepKey) {
+		return fault.Inputf("%s has no step size %s to tune", call.Method.Name, stepKey)
+	}
+	if _, given := call.Typed(stepKey); given {
+		return fault.Inputf("tune chooses %s, so leave it out; \"lurie moments\" analyses a given step size", stepKey)
+	}
+	call.Args = verb.Override(call.Args, stepArg(1))
+	return nil
+}
+
+func stepArg(alpha float64) sdk.Arg {
+	return sdk.Arg{Name: stepKey, Text: strconv.FormatFloat(alpha, 'g', -1, 64)}
+}
+
+type tuning struct {
+	MaxStableAlpha float64  `json:"max_stable_alpha"`
+	MSE            *float64 `json:"mse,omitzero"`
+	Reason         string   `json:"reason,omitzero"`
+
+	method  string
+	iid     bool
+	horizon int
+	best    float64
+}
+
+func tune(ctx context.Context, call *verb.Call) (*tuning, error) {
+	settings := Settings(call)
+	tuner, err := moments.NewTuner(ctx, func(ctx context.Context, alpha float64) (*markov.System, error) {
+		description, err := call.Describe(ctx, stepArg(alpha))
+		return description.Markov, err
+	}, settings)
+	if err != nil {
+		return nil, err
+	}
+	t := &tuning{method: call.Method.Name, iid: settings.IID}
+	if call.Values.Has("horizon") {
+		t.horizon = call.Values.Int("horizon")
+	}
+	if t.MaxStableAlpha, err = tuner.MaxStable(ctx); err != nil {
+		return nil, err
+	}
+	if t.best = t.MaxStableAlpha; t.best == 0 {
+		t.Reason = "the mean squared error diverges however small alpha is"
+		return t, nil
+	}
+	if t.horizon > 0 {
+		t.MSE = new(float64)
+		if t.best, *t.MSE, err = tuner.Best(ctx, int64(t.horizon), t.MaxStableAlpha); err != nil {
+			return nil, err
+		}
+	}
+	call.Values, err = call.Resolve(stepArg(t.best))
+	return t, err
+}
+
+func (t *tuning) Yes() bool { return t.MaxStableAlpha > 0 }
+
+// Cost ranks methods by their error at the horizon or, without one, by how small a step they need.
+func (t *tuning) Cost() (cost float64, unit string) {
+	if t.horizon == 0 {
+		return 1 / t.MaxStableAlpha, "1 / largest stable step size"
+	}
+	if cost = math.Inf(1); t.MSE != nil {
+		cost = *t.MSE
+	}
+	return cost, fmt.Sprintf("mean squared error at step %d", t.horizon)
+}
+
+func (t *tuning) Report(page *report.Page) {
+	limit := report.Digits(t.MaxStableAlpha, 6)
+	switch {
+	case !t.Yes():
+		page.Say("No step size makes %s stable: %s.", t.method, t.Reason)
+		page.Say("Off-policy, the average update itself may point away from the fixed point, which the gradient methods are made to cure. " +
+			"If a second step size is fixed, it may be too large.")
+	case t.MSE != nil:
+		page.Say("The best step size for %d steps of %s is alpha = %s, which leaves a mean squared error of %s. It is stable for alpha below %s.",
+			t.horizon, t.method, report.Number(t.best), report.Number(*t.MSE), limit)
+	default:
+		page.Say("%s is stable for alpha below %s.", t.method, limit)
+		page.Say("The steady error grows without bound toward that limit, so it is no step size to use. With horizon=K, tune finds the one that leaves the least error after K steps.")
+	}
+	page.Heading("Assuming")
+	page.Row("states are " + samplingWords(t.iid))
+}
