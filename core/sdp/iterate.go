@@ -52,25 +52,48 @@ func newSolver(p *Problem, gamma float64) (*solver, error) {
 	return s, nil
 }
 
-func (s *solver) point() Point { return Point{s.gamma, slices.Clone(s.x)} }
+func (s *solver) point() Point { return Point{Gamma: s.gamma, X: slices.Clone(s.x)} }
 
-// restart puts the iterate at (x, γ) with the given positive definite slack, and
-// at Z = μS⁻¹, which is perfectly centred. A nil x is zero.
-func (s *solver) restart(x []float64, gamma float64, slack matrix, mu float64) bool {
-	clear(s.x)
-	copy(s.x, x)
-	s.gamma, s.lift = gamma, 1
-	s.evaluate(s.shift, s.x, gamma)
-	scale(s.shift, -1)
-	axpy(1, slack, s.shift)
-	copy(s.s, slack)
-	copy(s.u, slack)
-	if !s.cholesky(s.u) {
-		return false
+// A snapshot is enough of an iterate to go on from, in its own problem or in
+// another of the same shape.
+type snapshot struct {
+	Point
+	s, k matrix
+}
+
+func (s *solver) save(to *snapshot) {
+	to.Gamma, to.X = s.gamma, append(to.X[:0], s.x...)
+	to.s, to.k = append(to.s[:0], s.s...), append(to.k[:0], s.k...)
+}
+
+// coldStart returns x = 0, S = primal·D and Z = dual·D⁻¹, for the diagonal D of the units.
+func (s *solver) coldStart(u units, primal, dual float64) *snapshot {
+	start := &snapshot{Point: Point{X: make([]float64, s.unknowns)}}
+	s.allocate(&start.s, &start.k)
+	for i, unit := range u.row {
+		if unit > 0 {
+			start.s[i], start.k[i] = primal*unit, math.Sqrt(dual/unit)
+		}
 	}
-	s.invertUpper(s.k, s.u)
-	scale(s.k, math.Sqrt(mu))
-	return s.refresh()
+	return start
+}
+
+// restart goes on from a snapshot at any γ. The lift makes up the difference
+// between the snapshot's slack and the true one.
+func (s *solver) restart(from *snapshot, gamma float64) bool {
+	copy(s.x, from.X)
+	copy(s.k, from.k)
+	copy(s.s, from.s)
+	s.gamma, s.lift = gamma, 1
+	s.evaluate(s.two, s.x, gamma)
+	copy(s.shift, s.s)
+	axpy(-1, s.two, s.shift)
+	if s.canDropLift(s.two, 1) {
+		s.lift = 0
+		copy(s.s, s.two)
+	}
+	copy(s.u, s.s)
+	return s.cholesky(s.u) && s.refresh()
 }
 
 // refresh derives the rest of the iterate from U and K, and reports whether it is finite.
@@ -85,6 +108,37 @@ func (s *solver) refresh() bool {
 	s.mu = dot(s.two, s.two) / float64(s.order)
 	s.adjoint(s.load, s.z, s.gamma)
 	return s.mu > 0 && finite(s.mu)
+}
+
+// rounding bounds the relative error of one term of S: half a unit in the last
+// place for the coefficient, and as much again for each of its product and sum.
+const rounding = 3 * 0x1p-53
+
+// noise bounds the error that rounding puts into the slack, as a share of the
+// slack itself. Below 1, a feasible iterate is feasible in exact arithmetic.
+func (s *solver) noise() (worst float64) {
+	sizes := s.one
+	for i, v := range s.s {
+		sizes[i] = math.Abs(v)
+	}
+	s.a.addSizesTo(sizes, 1, s.x)
+	s.b.addSizesTo(sizes, s.gamma-s.origin, s.x)
+	for i, v := range sizes[:s.scalars] {
+		raise(&worst, v/s.s[i])
+	}
+	for _, at := range s.dense {
+		// A change of cell (i, j) weighs in the frame as the rows i and j of W do.
+		n, sum := at.size, 0.0
+		weights := s.square[:n]
+		for i := range weights {
+			weights[i] = norm(at.of(s.w)[i*n:][:n])
+		}
+		for i, weight := range weights {
+			sum += weight * dot(weights, at.of(sizes)[i*n:])
+		}
+		raise(&worst, sum)
+	}
+	return rounding * worst
 }
 
 // toFrame takes a matrix like S to the frame of the iterate, in place.

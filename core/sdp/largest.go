@@ -3,6 +3,7 @@ package sdp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 )
@@ -18,7 +19,13 @@ type Search struct {
 	Start *Result
 }
 
-const searchTolerance = 1e-6
+const (
+	searchTolerance = 1e-6
+	// blur is the noise at which a pencil is rebased: steps still have three good digits.
+	blur = 1e-3
+	// maxRebases bounds how often that happens along one search.
+	maxRebases = 6
+)
 
 // Largest finds the largest γ in the interval at which some x makes every block
 // positive definite. The problem must have no constants, and the feasible γ
@@ -33,134 +40,145 @@ func Largest(ctx context.Context, p *Problem, search Search) (Result, error) {
 		return Result{}, err
 	}
 	if s.constant != nil {
-		return Result{}, errNotHomogeneous
+		return Result{}, errors.New("a pencil must have no constant entries")
 	}
 	search.Tolerance = cmp.Or(search.Tolerance, searchTolerance)
-	c := &climb{solver: s, Search: search}
-	inside := s.restart(nil, search.Low, s.equilibrate(search.Low).row, 1)
-	if inside {
-		if inside, err = s.enter(ctx, maxSteps); err != nil {
-			return Result{}, err
-		}
+	b := bracket{climb: newClimb(s, search.High, search.Tolerance)}
+	err = b.begin(ctx, search)
+	result := Result{Status: Optimal, Iterations: s.iterations, warm: b.warm}
+	if result.Points = shortlist(b.path, func(p Point) float64 { return p.Gamma }, search.Tolerance/2); len(result.Points) == 0 {
+		result.Status = PrimalInfeasible
 	}
-	if !inside {
-		return Result{Status: PrimalInfeasible, Iterations: s.iterations}, nil
-	}
-	status, err := c.run(ctx)
-	points := s.shortlist(c.path, func(p Point) float64 { return p.Gamma }, search.Tolerance/2)
-	if len(points) == 0 {
-		status = PrimalInfeasible
-	}
-	return Result{Status: status, Points: points, Iterations: s.iterations}, err
+	return result, err
 }
 
-// A climb follows the centres of the feasible sets as γ grows, with γ as one more
-// unknown of the Newton system. Every iterate is strictly feasible.
-type climb struct {
-	*solver
-	Search
-	path []Point
-
-	push      matrix    // B(x) in the frame: what a unit of γ takes from the slack
-	bend      matrix    // −dγ·B(dx) in the frame, for the last direction
-	pull      []float64 // right side of the tangent
-	tangent   []float64 // dx per unit of γ
-	price     float64   // ⟨B(x), Z⟩
-	stiffness float64   // the pivot of γ in the Newton system
+// Feasible looks for an x at which every block is positive definite at the given
+// γ. The problem must have no constants. The status is Optimal if there is a
+// point. start is as in [Search].
+func Feasible(ctx context.Context, p *Problem, gamma float64, start *Result) (Result, error) {
+	return Largest(ctx, p, Search{Low: gamma, High: gamma, Start: start})
 }
 
-func (c *climb) run(ctx context.Context) (Status, error) {
-	c.allocate(&c.push, &c.bend)
-	carve(c.unknowns, &c.pull, &c.tangent)
+// A bracket closes in on the largest γ. A climb raises its lower end, and probes
+// at fixed γ either jump ahead of the climb or lower the ceiling.
+type bracket struct {
+	climb
+	path        []Point // feasible, with γ rising
+	here, ahead snapshot
+	warm        *snapshot
+	rebases     int // that led to this problem
+	blind       int // of those, how many were made since the last feasible point
+}
+
+// An outcome is what a probe did to the search.
+type outcome int
+
+const (
+	failed outcome = iota
+	succeeded
+	finished // it succeeded in a rebased problem, where the search ran to its end
+)
+
+func (b *bracket) begin(ctx context.Context, search Search) error {
+	result, err := b.probe(ctx, b.coldStart(b.equilibrate(search.Low), 1, 1), search.Low)
+	if result != succeeded {
+		return err
+	}
+	return b.run(ctx)
+}
+
+// probe tests one γ, from a snapshot.
+func (b *bracket) probe(ctx context.Context, from *snapshot, gamma float64) (outcome, error) {
+	found, err := b.enter(ctx, from, gamma, b.tolerableNoise())
+	switch found {
+	case inside:
+		b.blind = 0
+		return succeeded, nil
+	case blurred:
+		return b.sharpen(ctx)
+	}
+	return failed, err
+}
+
+func (b *bracket) tolerableNoise() float64 {
+	// Two rebases with no feasible point between them would pass twofold precision.
+	if b.rebases < int(maxRebases) && b.blind < int(1) && b.canRebase() {
+		return blur
+	}
+	return math.Inf(1)
+}
+
+// sharpen continues the search from the iterate's γ, in the problem rebased there.
+func (b *bracket) sharpen(ctx context.Context) (outcome, error) {
+	basis := b.rebase()
+	s, err := newSolver(basis.problem, b.gamma)
+	if err != nil {
+		return failed, nil // the coefficients overflowed
+	}
+	s.origin = b.gamma
+	inner := bracket{climb: newClimb(s, b.ceiling, b.tolerance), rebases: b.rebases + 1, blind: b.blind + 1}
+	identity := units{row: make(matrix, s.cells)}
+	s.addIdentity(identity.row, 1)
+	result, err := inner.probe(ctx, s.coldStart(identity, 1, 1), b.gamma)
+	if result == succeeded {
+		result, err = finished, inner.run(ctx)
+	}
+	b.iterations += s.iterations
+	for _, p := range inner.path {
+		b.path = append(b.path, basis.restore(p))
+	}
+	return result, err
+}
+
+// run goes on from a feasible iterate until the bracket is closed.
+func (b *bracket) run(ctx context.Context) error {
+	slow, mark := 0, math.Inf(1)
 	for range maxSteps {
-		c.path = append(c.path, c.point())
-		if c.High-c.gamma <= c.Tolerance*math.Abs(c.gamma) {
-			return Optimal, nil
+		noise := b.noise()
+		if noise < 1 {
+			b.path = append(b.path, b.point())
 		}
-		c.setPush(c.push, c.x)
-		c.price = dot(c.push, c.zHat)
-		if c.mu*float64(c.order) <= c.Tolerance*math.Abs(c.gamma)*c.price*0.5 {
-			return Optimal, nil
+		near := b.tolerance * math.Abs(b.gamma)
+		if b.ceiling-b.gamma <= near && noise < 1 {
+			return nil
 		}
-		if moved, err := c.rise(ctx); !moved {
-			return Undecided, err
+		if noise > b.tolerableNoise() {
+			_, err := b.sharpen(ctx)
+			return err
+		}
+		b.save(&b.here)
+		b.iterations++
+		if err := b.newton.factor(ctx, &b.iterate); err != nil {
+			return err
+		}
+		left, straight, curved := b.plan()
+		if slow++; left < mark*0.5 {
+			slow, mark = 0, left
+		}
+		from, target, last := &b.here, (b.gamma+b.ceiling)/2, left <= near*0.5
+		switch {
+		case last:
+			target = min(target, b.gamma+near*1)
+		case slow > int(8):
+		case curved >= 0.3*straight:
+			if b.move(&b.corrector, curved, curved) {
+				continue
+			}
+		case b.extrapolate(&b.ahead, straight):
+			from, target = &b.ahead, b.ahead.Gamma
+		}
+		if from != &b.ahead {
+			slow, mark = 0, math.Inf(1)
+		}
+		result, err := b.probe(ctx, from, target)
+		if err != nil || result == finished {
+			return err
+		}
+		if result == failed {
+			if b.ceiling = target; last || !b.restart(&b.here, b.here.Gamma) {
+				return nil
+			}
 		}
 	}
-	return Undecided, nil
-}
-
-func (c *climb) setPush(dst matrix, x []float64) {
-	clear(dst)
-	c.b.addTo(dst, 1, x)
-	c.toFrame(dst)
-}
-
-// rise is one predictor-corrector step in x, Z and γ.
-func (c *climb) rise(ctx context.Context) (bool, error) {
-	c.iterations++
-	if err := c.newton.factor(ctx, &c.iterate); err != nil {
-		return false, err
-	}
-	c.findTangent()
-
-	// With no aim and no target, the step is along the tangent alone.
-	p, d := &c.predictor, &c.corrector
-	clear(c.aim)
-	clear(p.x)
-	c.addTangent(p, c.price/c.stiffness)
-	reach := c.stepLength(p, 1, predictorBits)
-	sigma := c.centring(reach, reach)
-
-	// The corrector also makes up for the predictor's products dγ·B(dx) and dγ·⟨B, dZ⟩.
-	weight := reach
-	c.aimAt(sigma, weight)
-	c.product(c.one, c.bend, c.zHat)
-	axpy(-weight, c.one, c.aim)
-	copy(c.target, c.load)
-	scale(c.target, sigma)
-	c.fromFrame(c.one, p.z)
-	c.b.addAdjointTo(c.target, weight*p.gamma, c.one)
-	c.fromFrame(c.one, c.aim)
-	c.adjoint(d.x, c.one, c.gamma)
-	axpy(-1, c.target, d.x)
-	c.newton.solve(d.x)
-	c.addTangent(d, (1-sigma)*p.gamma)
-	step := c.stepLength(d, boldness(reach), correctorBits)
-	return c.move(d, step, step), nil
-}
-
-// findTangent solves for the change of x that goes with a unit change of γ.
-func (c *climb) findTangent() {
-	c.product(c.two, c.push, c.zHat)
-	square := dot(c.two, c.push)
-	c.fromFrame(c.one, c.two)
-	c.adjoint(c.pull, c.one, c.gamma)
-	c.b.addAdjointTo(c.pull, -1, c.z)
-	copy(c.tangent, c.pull)
-	c.newton.solve(c.tangent)
-	c.price = max(c.price, math.Sqrt(c.mu*square))
-	// Where the path folds, the pivot is kept at the least value that it has
-	// in a linear problem, which limits dγ to the duality gap.
-	c.stiffness = max(square-dot(c.pull, c.tangent), c.price*c.price/(c.mu*float64(c.order)))
-}
-
-// addTangent finishes a direction whose d.x is the step at fixed γ.
-func (c *climb) addTangent(d *direction, change float64) {
-	d.gamma = change
-	axpy(d.gamma, c.tangent, d.x)
-	c.apply(d.s, d.x, c.gamma)
-	c.toFrame(d.s)
-	axpy(-d.gamma, c.push, d.s)
-	c.complete(d)
-}
-
-func (c *climb) stepLength(d *direction, fraction float64, bits int) float64 {
-	limit := 1.0
-	if room := c.High - c.gamma; d.gamma > room {
-		limit = (room - min(room, c.Tolerance*math.Abs(c.High))/4) / d.gamma
-	}
-	c.setPush(c.bend, d.x)
-	scale(c.bend, -d.gamma)
-	limit = c.reach(curve{base: c.zHat, slope: d.z}, fraction, limit, bits)
-	return c.reach(curve{slope: d.s, bend: c.bend}, fraction, limit, bits)
+	return nil
 }

@@ -108,10 +108,7 @@ func (d *descent) run(ctx context.Context) (err error) {
 }
 
 func (d *descent) start() bool {
-	primal, dual := startMargin*d.constantSize, startMargin*d.costSize
-	slack := slices.Clone(d.row)
-	scale(slack, primal)
-	return d.restart(nil, d.Gamma, slack, primal*dual)
+	return d.restart(d.coldStart(d.units, startMargin*d.constantSize, startMargin*d.costSize), d.Gamma)
 }
 
 // seekFreeRay looks for a direction that lowers the cost and changes no block.
@@ -192,7 +189,9 @@ func (d *descent) measure() {
 		d.best, d.best.X = now, slices.Clone(d.x)
 	}
 	if d.lift == 0 {
-		d.feasible, d.primalRay = append(d.feasible, d.point()), 1
+		if d.primalRay = 1; d.Strict && d.noise() < 1 {
+			d.feasible = append(d.feasible, d.point())
+		}
 	} else if now.Bound > 0 {
 		d.primalRay = min(d.primalRay, d.vectorSize(d.load)*d.constantSize/now.Bound)
 	}
@@ -212,7 +211,7 @@ func (d *descent) conclude() Solution {
 	}
 	best.Iterations = d.iterations
 	if d.Strict {
-		best.Points = d.shortlist(d.feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
+		best.Points = shortlist(d.feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
 		if len(best.Points) == 0 {
 			return Solution{Result: best.Result}
 		}

@@ -24,6 +24,13 @@ func (o *operator) addTo(dst matrix, factor float64, x []float64) {
 	}
 }
 
+// addSizesTo adds the absolute values of the terms of factor·O(x) to dst.
+func (o *operator) addSizesTo(dst matrix, factor float64, x []float64) {
+	for _, t := range o.terms {
+		dst[t.cell] += math.Abs(factor * t.value * x[t.unknown])
+	}
+}
+
 // addAdjointTo adds factor·⟨O_i, z⟩ to each dst[i].
 func (o *operator) addAdjointTo(dst []float64, factor float64, z matrix) {
 	for _, t := range o.terms {
@@ -34,6 +41,8 @@ func (o *operator) addAdjointTo(dst []float64, factor float64, z matrix) {
 // A model is a Problem in the solver's form: S(x, γ) = C + A(x) − γB(x).
 type model struct {
 	layout
+	source   *Problem
+	origin   float64 // from which γ is measured, in a rebased problem
 	unknowns int
 	spans    []span
 	a, b     operator
@@ -41,7 +50,7 @@ type model struct {
 }
 
 func compile(p *Problem, gamma float64) *model {
-	m := &model{unknowns: p.Unknowns}
+	m := &model{source: p, unknowns: p.Unknowns}
 	m.layout, m.spans = newLayout(p.Blocks)
 	m.a = m.gather(p, func(b Block) []Entry { return b.A }, 1)
 	m.b = m.gather(p, func(b Block) []Entry { return b.B }, -gamma)
@@ -85,7 +94,7 @@ func (m *model) gather(p *Problem, part func(Block) []Entry, weight float64) ope
 func (m *model) apply(dst matrix, x []float64, gamma float64) {
 	clear(dst)
 	m.a.addTo(dst, 1, x)
-	m.b.addTo(dst, -gamma, x)
+	m.b.addTo(dst, m.origin-gamma, x)
 }
 
 // evaluate sets dst = S(x, γ).
@@ -100,7 +109,7 @@ func (m *model) evaluate(dst matrix, x []float64, gamma float64) {
 func (m *model) adjoint(dst []float64, z matrix, gamma float64) {
 	clear(dst)
 	m.a.addAdjointTo(dst, 1, z)
-	m.b.addAdjointTo(dst, -gamma, z)
+	m.b.addAdjointTo(dst, m.origin-gamma, z)
 }
 
 // eachTerm visits the terms of A − γB in block k.
@@ -109,39 +118,7 @@ func (m *model) eachTerm(k int, gamma float64, visit func(t term)) {
 		visit(t)
 	}
 	for _, t := range m.b.block(k) {
-		t.value *= -gamma
+		t.value *= m.origin - gamma
 		visit(t)
 	}
-}
-
-// rounding bounds the relative error of one term of S: half a unit in the last
-// place for the coefficient, and as much again for each of its product and sum.
-const rounding = 3 * 0x1p-53
-
-// survivesRounding reports whether S stays positive definite when each of its
-// terms is off by rounding. s and noise are scratch.
-func (m *model) survivesRounding(p Point, s, noise matrix) bool {
-	m.evaluate(s, p.X, p.Gamma)
-	clear(noise)
-	for i, v := range m.constant {
-		noise[i] = math.Abs(v)
-	}
-	for k := range m.spans {
-		m.eachTerm(k, p.Gamma, func(t term) { noise[t.cell] += math.Abs(t.value * p.X[t.unknown]) })
-	}
-	axpy(-rounding, noise[:m.scalars], s[:m.scalars])
-	for _, at := range m.dense {
-		// Gershgorin's bound, in the units in which the diagonal of S is 1.
-		block, errs, n := at.of(s), at.of(noise), at.size
-		roots := m.square[:n]
-		for i := range roots {
-			roots[i] = math.Sqrt(block[i*(n+1)])
-		}
-		for i, root := range roots {
-			for j, other := range roots {
-				block[i*(n+1)] -= rounding * errs[i*n+j] * root / other
-			}
-		}
-	}
-	return m.cholesky(s)
 }

@@ -29,12 +29,18 @@ type Block struct {
 type Problem struct {
 	Unknowns int
 	Blocks   []Block
+	// Residue, if set, returns what rounding to float64 took from the coefficients,
+	// as one block for each of Blocks. It lets [Largest] go on to about 30 digits,
+	// and is called only if float64 runs out.
+	Residue func() []Block
 }
 
 // A Point is a value of γ and of the unknowns.
 type Point struct {
 	Gamma float64
 	X     []float64
+	// Tail, if it is not nil, is to be added to X exactly. Only a problem with a Residue has one.
+	Tail []float64
 }
 
 // A Status says how a solve ended. "Primal" is the problem in x, as in SDPA.
@@ -62,6 +68,8 @@ type Result struct {
 	Points []Point
 	// Iterations counts the Newton systems that were factorised.
 	Iterations int
+
+	warm *snapshot // an iterate well inside, from which a similar problem can start
 }
 
 // ErrTooLarge is wrapped by the error for a problem past the solver's limits.

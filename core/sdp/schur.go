@@ -157,7 +157,7 @@ func (s *schur) addBlock(ctx context.Context, k int, at *iterate) {
 	for _, c := range block {
 		for i := range c.cells {
 			e := &c.cells[i]
-			e.value = e.a - at.gamma*e.b
+			e.value = e.a - (at.gamma-s.m.origin)*e.b
 		}
 	}
 	for i, c := range block {

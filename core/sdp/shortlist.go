@@ -10,18 +10,14 @@ import (
 const maxPoints = 6
 
 // shortlist picks the points of a result from the feasible iterates, the
-// highest merit first. It leaves out those too near the boundary to survive
-// rounding. Of those within a relative slack of the best, it takes the earliest,
-// which is the deepest inside.
-func (s *solver) shortlist(iterates []Point, merit func(Point) float64, slack float64) (points []Point) {
+// highest merit first. Of those within a relative slack of the best, it takes
+// the worst, which is the deepest inside. Each fallback loses ten times more than the one before.
+func shortlist(iterates []Point, merit func(Point) float64, slack float64) (points []Point) {
 	slices.SortStableFunc(iterates, func(a, b Point) int { return cmp.Compare(merit(b), merit(a)) })
 	var best, loss float64
 	for _, p := range iterates {
 		behind := best - merit(p)
-		if len(points) > 0 && behind > slack*math.Abs(best) && behind < 10*loss {
-			continue
-		}
-		if !s.survivesRounding(p, s.one, s.two) {
+		if len(points) > 0 && behind > slack*math.Abs(best) && behind <= 10*loss {
 			continue
 		}
 		switch {

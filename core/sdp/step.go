@@ -91,13 +91,17 @@ func (s *solver) begin(d *direction, drop float64) {
 	s.symmetrize(d.z)
 }
 
+func (s *solver) frameLift() {
+	clear(s.liftHat)
+	axpy(-s.lift, s.shift, s.liftHat)
+	s.toFrame(s.liftHat)
+}
+
 // predict finds the step towards μ = 0, with no lift and a load of s.target.
 func (s *solver) predict(p pace) {
 	clear(s.aim)
 	if s.lift > 0 {
-		clear(s.liftHat)
-		axpy(-s.lift, s.shift, s.liftHat)
-		s.toFrame(s.liftHat)
+		s.frameLift()
 	}
 	s.begin(&s.predictor, 1)
 	if s.lift > 0 {
@@ -156,6 +160,11 @@ func (s *solver) step(ctx context.Context, cost []float64, p pace) (bool, error)
 	clear(s.target)
 	copy(s.target, cost)
 	s.predict(p)
+	return s.correct(p), nil
+}
+
+// correct follows predict, and takes the step.
+func (s *solver) correct(p pace) bool {
 	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits, p)
 	sigma, drop := s.centring(primal, dual), 1.0
 
@@ -171,7 +180,7 @@ func (s *solver) step(ctx context.Context, cost []float64, p pace) (bool, error)
 	s.miss(&s.corrector)
 	s.shaky = s.mend(&s.corrector, p.missSize) > 1
 	primal, dual = s.stepLengths(&s.corrector, boldness(min(primal, dual)), correctorBits, p)
-	return s.move(&s.corrector, primal, dual), nil
+	return s.move(&s.corrector, primal, dual)
 }
 
 func (s *solver) stepLengths(d *direction, fraction float64, bits int, p pace) (primal, dual float64) {

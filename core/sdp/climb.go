@@ -1,0 +1,135 @@
+package sdp
+
+// A climb finds steps along the centres of the feasible sets as γ grows, with γ
+// as one more unknown of the Newton system.
+type climb struct {
+	*solver
+	ceiling   float64 // the least γ that is known to be out of reach
+	tolerance float64
+
+	push    matrix    // B(x) in the frame: what a unit of γ takes from the slack
+	bend    matrix    // −dγ·B(dx) in the frame, for the last direction
+	tangent []float64 // dx per unit of γ
+	slope   matrix    // dŜ per unit of γ
+}
+
+func newClimb(s *solver, ceiling, tolerance float64) climb {
+	c := climb{solver: s, ceiling: ceiling, tolerance: tolerance, tangent: make([]float64, s.unknowns)}
+	s.allocate(&c.push, &c.bend, &c.slope)
+	return c
+}
+
+// plan finds the corrector in x, Z and γ. It returns how much further γ seems
+// able to go, and the steps that the slack allows by its linear model and in truth.
+func (c *climb) plan() (left, straight, curved float64) {
+	// With no aim and no target, the step is along the tangent alone.
+	p, d := &c.predictor, &c.corrector
+	left = c.findTangent()
+	clear(c.aim)
+	clear(p.x)
+	clear(p.s)
+	c.addTangent(p, left)
+	reach, curved := c.stepLengths(p, 1, predictorBits)
+	sigma := c.centring(reach, reach)
+
+	// The corrector also makes up for the predictor's product dγ·B(dx).
+	c.aimAt(sigma, reach)
+	weight := reach
+	if curved < 0.5*reach {
+		weight = 0
+	}
+	c.product(c.one, c.bend, c.zHat)
+	axpy(-weight*1, c.one, c.aim)
+	c.towards(d, sigma, (1-sigma)*left)
+	straight, curved = c.stepLengths(d, boldness(reach), correctorBits)
+	if max(straight, curved) < 0.3 && c.gamma+d.gamma < c.ceiling {
+		share := 0.3
+		c.aimAt(1-share, 0)
+		c.towards(d, 1-share, share*reach*left)
+		straight, curved = c.stepLengths(d, boldness(0), correctorBits)
+	}
+	return left, straight, curved
+}
+
+// towards sets d to the step towards c.aim that keeps the share σ of the load, and changes γ as given.
+func (c *climb) towards(d *direction, sigma, change float64) {
+	clear(c.target)
+	axpy(sigma, c.load, c.target)
+	c.fromFrame(c.one, c.aim)
+	c.adjoint(d.x, c.one, c.gamma)
+	axpy(-1, c.target, d.x)
+	c.newton.solve(d.x)
+	c.apply(d.s, d.x, c.gamma)
+	c.toFrame(d.s)
+	c.addTangent(d, change)
+}
+
+func (c *climb) setPush(dst matrix, x []float64) {
+	clear(dst)
+	c.b.addTo(dst, 1, x)
+	c.toFrame(dst)
+}
+
+// findTangent solves for the change of x that goes with a unit change of γ, and
+// returns the change of γ at which the slack would be used up along it.
+func (c *climb) findTangent() (left float64) {
+	c.setPush(c.push, c.x)
+	c.product(c.two, c.push, c.zHat)
+	c.fromFrame(c.one, c.two)
+	c.adjoint(c.tangent, c.one, c.gamma)
+	c.b.addAdjointTo(c.tangent, -1, c.z)
+	c.newton.solve(c.tangent)
+	c.apply(c.slope, c.tangent, c.gamma)
+	c.toFrame(c.slope)
+	axpy(-1, c.push, c.slope)
+
+	// If the slope has no eigenvalue below −1/far, it is all but positive.
+	far := float64(c.order) / norm(c.slope)
+	if !finite(far) {
+		return c.ceiling - c.gamma
+	}
+	clear(c.one)
+	axpy(far, c.slope, c.one)
+	return far * c.reach(curve{slope: c.one}, 1, 1, correctorBits+2)
+}
+
+// addTangent finishes a direction whose d.x and d.s are the step at fixed γ.
+func (c *climb) addTangent(d *direction, change float64) {
+	d.gamma, d.drop = change, 0
+	axpy(change, c.tangent, d.x)
+	axpy(change, c.slope, d.s)
+	c.complete(d)
+}
+
+// stepLengths returns the steps that the linear model of the slack allows, and that the slack itself does.
+func (c *climb) stepLengths(d *direction, fraction float64, bits int) (straight, curved float64) {
+	limit := 1.0
+	if room := c.ceiling - c.gamma; d.gamma > room {
+		limit = (room - min(room, c.tolerance*max(c.ceiling, -c.ceiling))/4) / d.gamma
+	}
+	c.setPush(c.bend, d.x)
+	scale(c.bend, -d.gamma)
+	limit = c.reach(curve{base: c.zHat, slope: d.z}, fraction, limit, bits)
+	straight = c.reach(curve{slope: d.s}, fraction, limit, bits)
+	return straight, c.reach(curve{slope: d.s, bend: c.bend}, fraction, limit, bits)
+}
+
+// extrapolate saves the iterate that the linear model predicts for a step along the corrector.
+func (c *climb) extrapolate(to *snapshot, step float64) bool {
+	d := &c.corrector
+	c.save(to)
+	to.Gamma += step * d.gamma
+	axpy(step, d.x, to.X)
+	c.transpose(c.two, c.u)
+	c.sandwich(c.one, c.two, d.s, c.u, lower)
+	c.symmetrize(c.one)
+	axpy(step, c.one, to.s)
+	copy(c.one, c.zHat)
+	axpy(step, d.z, c.one)
+	if !c.cholesky(c.one) {
+		return false
+	}
+	c.transpose(c.two, c.one)
+	c.product(to.k, c.w, c.two)
+	return true
+}

@@ -1,0 +1,67 @@
+package sdp
+
+import "context"
+
+// vanishing is the lift at which the search for an interior point gives up.
+const vanishing = 1e-40
+
+// A verdict is how the search for an interior point ended.
+type verdict int
+
+const (
+	outside verdict = iota // there is none, or the iteration broke down
+	inside
+	blurred // rounding has come to matter, and the iterate is fit to be rebased
+)
+
+// enter looks for an interior point at γ, from a snapshot. It follows the central
+// path of the problem with no cost, on which the lift and the load fall with μ,
+// until the lift can be dropped or a dual point refutes the blocks. It stops if
+// the noise passes the given level.
+func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64) (verdict, error) {
+	moved := s.restart(from, gamma)
+	for steps := 0; moved && s.lift > vanishing && steps < maxSteps; steps++ {
+		if s.noise() > noisy {
+			return blurred, nil
+		}
+		s.iterations++
+		if err := s.newton.factor(ctx, &s.iterate); err != nil {
+			return outside, err
+		}
+		if 1 > 0 && s.project() {
+			break
+		}
+		clear(s.target)
+		p := pace{tiePrimal: 1 > 0, tieDual: true, sameStep: 0 > 0}
+		s.predict(p)
+		if s.refuted() {
+			return outside, nil
+		}
+		moved = s.correct(p)
+	}
+	if moved && s.lift == 0 {
+		return inside, nil
+	}
+	return outside, nil
+}
+
+// refuted reports whether the predictor reaches a Z ≻ 0 with no load. Then
+// ⟨S(x), Z⟩ = 0 for every x, so no S(x) is positive definite.
+func (s *solver) refuted() bool {
+	return s.reach(curve{base: s.zHat, slope: s.predictor.z}, 0.9, 1, 1) == 1
+}
+
+// project tries to remove the whole lift by one step at fixed μ and load.
+func (s *solver) project() bool {
+	const fraction = 0.6
+	d := &s.corrector
+	s.frameLift()
+	clear(s.aim)
+	s.addIdentity(s.aim, s.mu)
+	copy(s.target, s.load)
+	s.begin(d, 1)
+	s.miss(d)
+	s.mend(d, nil)
+	return s.reach(curve{slope: d.s}, fraction, 1, 1) == 1 &&
+		s.move(d, 1, s.reach(curve{base: s.zHat, slope: d.z}, fraction, 1, predictorBits))
+}
