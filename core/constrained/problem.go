@@ -38,8 +38,12 @@ type Problem struct {
 	// Annealing lists the values of the Heat nodes in a sequence of easier
 	// problems, which a solver follows if it stalls. In the problem itself Heat is 0.
 	Annealing []float64
+	// AnnealFirst has solvers follow them from the start, without waiting for a stall.
+	AnnealFirst bool
 	// Likelihood, if given, says that J is a log-likelihood.
 	Likelihood *Likelihood
+	// Residuals, if given, says that J is minus the sum of their squares.
+	Residuals Ref
 	// Sampling, if given, has the gradient of J estimated from episodes.
 	Sampling *Sampling
 

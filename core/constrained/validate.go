@@ -90,7 +90,7 @@ func (p *Problem) checkCallbacks() error {
 	}
 	refers := func(v Variable) bool { return v.Next != 0 || v.Shown != 0 }
 	if len(p.Nodes)+len(p.Equalities)+len(p.Inequalities)+len(p.Outputs)+len(p.Annealing) > 0 ||
-		p.Objective != 0 || p.Stable != 0 || p.Likelihood != nil || p.Sampling != nil ||
+		p.Objective != 0 || p.Stable != 0 || p.Residuals != 0 || p.Likelihood != nil || p.Sampling != nil ||
 		slices.ContainsFunc(p.States, refers) || slices.ContainsFunc(p.Parameters, refers) {
 		return errors.New("a problem with callbacks cannot also have a graph, further constraints or outputs")
 	}
@@ -161,6 +161,9 @@ func (p *Problem) checkRoles() error {
 	}
 	if p.Stable != 0 && !p.isSquare(p.Stable) {
 		return errors.New("the matrix that must be stable is not square")
+	}
+	if p.Residuals != 0 && (!p.has(p.Residuals) || p.Likelihood != nil) {
+		return errors.New("the residuals are no node, or there is also a likelihood")
 	}
 	if l := p.Likelihood; l != nil {
 		if !p.has(l.LogProbabilities) || checkNumbers(l.Counts, p.Node(l.LogProbabilities).Shape) != nil || slices.Min(l.Counts) < 0 {

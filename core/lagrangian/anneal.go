@@ -23,6 +23,9 @@ func (r *run) anneal(solver func() Status) Status {
 	if len(r.problem.Annealing) == 0 {
 		return solver()
 	}
+	if r.problem.AnnealFirst {
+		return r.cool(solver)
+	}
 	start, budget := slices.Clone(r.at.z), r.budget
 	r.budget = min(budget, max(budget/5, 100)) // a crawl leaves room for the second try
 	first := solver()
@@ -32,6 +35,18 @@ func (r *run) anneal(solver func() Status) Status {
 	stalled, reached := slices.Clone(r.at.z), r.objective()
 	copy(r.at.z, start)
 	r.annealed = true
+	second := r.cool(solver)
+	if second == Converged || r.objective() >= reached {
+		return second
+	}
+	copy(r.at.z, stalled)
+	r.evaluate(r.at, true)
+	return first
+}
+
+// cool solves each easier problem roughly, and then the problem itself.
+func (r *run) cool(solver func() Status) Status {
+	budget := r.budget
 	for _, heat := range r.problem.Annealing {
 		r.stage, r.budget = &annealingStage{}, min(budget, r.iterations+stageIterations)
 		r.reheat(heat)
@@ -39,13 +54,7 @@ func (r *run) anneal(solver func() Status) Status {
 	}
 	r.stage, r.budget = nil, budget
 	r.reheat(0)
-	second := solver()
-	if second == Converged || r.objective() >= reached {
-		return second
-	}
-	copy(r.at.z, stalled)
-	r.evaluate(r.at, true)
-	return first
+	return solver()
 }
 
 func (r *run) reheat(heat float64) {

@@ -12,6 +12,8 @@ const (
 	mostNoise      = 1e-10 // what it is taken to be once line searches have failed
 	funnelWidth    = 0.01  // the residual that any trial point may have, relative to x
 	funnelShrink   = 0.9   // above that, how much it must fall
+	// A step as long as θ could land exactly on 0, which is stationary if J is even in θ.
+	shortOfZero = 0.9
 )
 
 // A model is the linear algebra of update (2).
@@ -34,6 +36,7 @@ type model interface {
 // ascend is the loop of every self-tuning solver. It starts from an evaluated r.at.
 func (r *run) ascend() Status {
 	watch, noise, settled := watch{}, leastNoise, false
+	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
 	for {
 		if status := r.measure(); status != running {
 			return status
@@ -53,7 +56,7 @@ func (r *run) ascend() Status {
 		if watch.stalled(r) {
 			return Stalled
 		}
-		switch status := r.advance(noise); {
+		switch status := r.advance(noise, exact); {
 		case status == running:
 			r.iterations++
 			settled = false
@@ -61,8 +64,10 @@ func (r *run) ascend() Status {
 			return status
 		default:
 			r.model.forget()
-			noise *= 100
-			settled = r.settle()
+			if exact {
+				noise *= 100
+			}
+			exact, settled = true, r.settle()
 		}
 	}
 }
@@ -79,17 +84,16 @@ func (r *run) stepLimit() float64 {
 	if r.problem.Bound != nil {
 		return r.scale
 	}
-	return max(r.scale, largest(r.at.z[r.m:]))
+	return shortOfZero * max(r.scale, largest(r.at.z[r.m:]))
 }
 
 // advance takes one step of (2): a correction toward h = 0, and from there a
 // backtracking search along the constraint, with λ held fixed.
-func (r *run) advance(noise float64) Status {
+func (r *run) advance(noise float64, exact bool) Status {
 	rise, ok := r.model.direction(r.step, r.stepLimit())
 	if !ok || !r.model.restore(r.correction, r.at.h) {
 		return InnerSolveFailed
 	}
-	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
 	floor := r.lagrangian(r.at)
 	if !r.within(r.at, roundedResidual) {
 		move(r.base.z, r.at.z, 1, r.correction)

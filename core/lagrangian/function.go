@@ -27,7 +27,7 @@ type graph struct {
 	*autodiff.Tape
 	f, outputs        autodiff.View
 	stable, logPolicy autodiff.View
-	logProbabilities  autodiff.View
+	fitted            autodiff.View // log-probabilities or residuals
 	shown, report     autodiff.View
 
 	jacobians [2]*autodiff.Jacobian // G and A
@@ -52,7 +52,9 @@ func compile(p *constrained.Problem) (*graph, error) {
 		g.logPolicy = c.View(p.Sampling.LogPolicy)
 	}
 	if p.Likelihood != nil {
-		g.logProbabilities = c.View(p.Likelihood.LogProbabilities)
+		g.fitted = c.View(p.Likelihood.LogProbabilities)
+	} else if p.Residuals != 0 {
+		g.fitted = c.View(p.Residuals)
 	}
 	refs = append(refs, p.Objective)
 	for _, constraint := range furtherConstraints(p) {

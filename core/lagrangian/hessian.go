@@ -26,7 +26,7 @@ func (r *run) curve(dst, dz []float64) {
 // positive definite and shifted until the step is within a trusted radius.
 type hessian struct {
 	*reduced
-	radius             float64 // 0 for none
+	radius             radius
 	lifted, curved, by []float64
 }
 
@@ -46,9 +46,7 @@ func (h *hessian) product(dst, v []float64) bool {
 }
 
 func (h *hessian) direction(d []float64, limit float64) bool {
-	if h.radius > 0 {
-		limit = min(limit, h.radius)
-	}
+	limit = h.radius.within(limit)
 	if h.n > largestFormedHessian {
 		return h.iterate(d, limit)
 	}
@@ -119,12 +117,25 @@ func (h *hessian) iterate(d []float64, limit float64) bool {
 	return true
 }
 
-func (h *hessian) learn(d []float64, share float64) {
-	if share < 1 {
-		h.radius = share * largest(d)
-	} else {
-		h.radius *= 2
-	}
-}
+func (h *hessian) learn(d []float64, share float64) { h.radius.adapt(d, share) }
 
 func (h *hessian) forget() { h.radius = 0 }
+
+// A radius is how far a quadratic model is trusted, or 0 for any distance.
+type radius float64
+
+func (r radius) within(limit float64) float64 {
+	if r > 0 {
+		return min(limit, float64(r))
+	}
+	return limit
+}
+
+// adapt follows the share of d that a line search accepted.
+func (r *radius) adapt(d []float64, share float64) {
+	if share < 1 {
+		*r = radius(share * largest(d))
+	} else {
+		*r *= 2
+	}
+}

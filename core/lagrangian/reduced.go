@@ -17,20 +17,26 @@ type metric interface {
 // reduced is the model that eliminates x by factoring G.
 type reduced struct {
 	*run
-	metric  metric
-	g       *linear.Matrix
-	solver  *linear.Solver
-	pulled  []float64
-	forward []float64
-	d       []float64 // the last direction in θ
+	metric      metric
+	g           *linear.Matrix
+	solver      *linear.Solver
+	pulled      []float64
+	forward     []float64
+	d           []float64 // the last direction in θ
+	steps       int
+	information *information // once there is one
 }
+
+// secantPatience is the number of steps after which a small problem has shown
+// itself so ill conditioned that the exact Hessian is worth its cost.
+const secantPatience = 100
 
 func (r *run) newReduced() *reduced {
 	m := &reduced{run: r, pulled: r.vector(r.m + r.n), forward: r.vector(r.m), d: r.vector(r.n)}
 	if r.settings.Solver == SQP {
 		m.metric = m.newHessian()
 	} else {
-		m.metric = &secant{run: r}
+		m.metric = m.newSecant()
 	}
 	return m
 }
@@ -84,6 +90,9 @@ func (m *reduced) lift(dz, d []float64) bool {
 }
 
 func (m *reduced) direction(dz []float64, limit float64) (rise float64, ok bool) {
+	if m.steps++; m.steps == secantPatience && m.graph != nil && m.problem.Bound == nil && m.n <= largestFormedHessian {
+		m.metric = m.newHessian()
+	}
 	if !m.metric.direction(m.d, limit) {
 		return 0, false
 	}

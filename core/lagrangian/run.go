@@ -168,11 +168,31 @@ func (r *run) shortfall() float64 {
 	return r.slope
 }
 
-func (r *run) optimal() bool {
-	if r.stage != nil {
-		return r.stage.done(r.slope)
+// rise is the shortfall in the units of J.
+func (r *run) rise() float64 {
+	if r.bounded() {
+		return r.shortfall()
 	}
-	return r.shortfall() <= r.tolerance*r.size()
+	return r.scale * r.slope
+}
+
+// optimal is the stated test for convergence, made no weaker by the problem's units.
+func (r *run) optimal() bool {
+	if r.stage != nil && r.stage.done(r.slope) {
+		return true
+	}
+	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size() && !r.fitImproves()
+}
+
+// fitImproves reports a gradient that is small only because the residuals are, in
+// an ill-conditioned fit that is far from exact in its parameters.
+func (r *run) fitImproves() bool {
+	const margin = 100
+	if r.problem.Residuals == 0 {
+		return false
+	}
+	misfit := math.Sqrt(math.Abs(r.objective()) / r.unit)
+	return misfit > r.tolerance/margin && r.rise() > margin*r.tolerance*misfit*r.unit
 }
 
 // measure finds λ and r at r.at, which was evaluated last.
@@ -187,7 +207,7 @@ func (r *run) measure() Status {
 	case !linear.Finite(r.slope):
 		status = Diverged
 	case r.unit == 0:
-		r.unit = cmp.Or(min(1, max(math.Abs(r.objective()), math.Abs(r.shortfall()), r.scale*r.slope)), 1)
+		r.unit = cmp.Or(min(1, max(math.Abs(r.objective()), r.rise())), 1)
 	}
 	r.record()
 	return status

@@ -13,12 +13,14 @@ const (
 	leastCurvature = 1e-10 // the cosine between s and y below which a pair says nothing
 )
 
-// secant is the L-BFGS metric.
+// secant is the L-BFGS metric. It corrects a multiple of I or, where J fits a few
+// parameters to data, the inverse of the information matrix.
 type secant struct {
 	*run
-	pairs   []pair // oldest first; those past the length keep their vectors for reuse
-	next    pair   // holds the last step, and the gradient before it
-	pending bool   // whether next awaits the gradient after its step
+	fit     *scoring // nil unless it does
+	pairs   []pair   // oldest first; those past the length keep their vectors for reuse
+	next    pair     // holds the last step, and the gradient before it
+	pending bool     // whether next awaits the gradient after its step
 	seed    float64
 }
 
@@ -27,7 +29,15 @@ type pair struct {
 	inverse, share float64   // 1/sᵀy, and the two-loop recursion's coefficient
 }
 
-func (b *secant) direction(d []float64, _ float64) bool {
+func (m *reduced) newSecant() *secant {
+	b := &secant{run: m.run}
+	if m.graph != nil && m.graph.fitted.Len() > 0 && m.n <= mostScored && len(m.penalty.multipliers) == 0 {
+		b.fit = m.newScoring()
+	}
+	return b
+}
+
+func (b *secant) direction(d []float64, limit float64) bool {
 	copy(d, b.gradient)
 	if b.pending {
 		b.remember(d)
@@ -39,12 +49,21 @@ func (b *secant) direction(d []float64, _ float64) bool {
 	if b.seed == 0 {
 		b.seed = b.scale / cmp.Or(largest(d), 1)
 	}
+	if b.fit != nil && (len(b.pairs) == 0 || b.fit.stale()) {
+		if b.pairs = b.pairs[:0]; !b.fit.refresh(limit) {
+			b.fit = nil
+		}
+	}
 	for i := range slices.Backward(b.pairs) {
 		p := &b.pairs[i]
 		p.share = p.inverse * kernel.Dot(p.s, d)
 		kernel.Axpy(-p.share, p.y, d)
 	}
-	rescale(d, b.seed)
+	if b.fit != nil {
+		b.fit.damped.Solve(d)
+	} else {
+		rescale(d, b.seed)
+	}
 	for i := range b.pairs {
 		p := &b.pairs[i]
 		kernel.Axpy(p.share-p.inverse*kernel.Dot(p.y, d), p.s, d)
@@ -79,6 +98,9 @@ func (b *secant) learn(d []float64, share float64) {
 		b.next.s[i] = share * v
 	}
 	b.pending = true
+	if b.fit != nil {
+		b.fit.radius.adapt(d, share)
+	}
 }
 
 func (b *secant) forget() { b.pairs, b.pending, b.seed = b.pairs[:0], false, 0 }

@@ -15,7 +15,7 @@ import (
 // demos are the triangle of the QR factorisation of [states inputs]/√rows. It has
 // the same mean squares as the data, so a step costs the same for any number of rows.
 type demos struct {
-	states, inputs           mat.Matrix
+	states, inputs           *mat.Dense
 	stateSquare, inputSquare float64 // mean ‖s‖² and mean ‖u‖²
 }
 
@@ -40,7 +40,7 @@ func (s *system) readDemos(table *input.Table) (*demos, error) {
 	}
 	lapack64.Geqrf(data.RawMatrix(), make([]float64, width), make([]float64, width), width)
 	triangle := mat.DenseCopyOf(mat.NewTriDense(width, mat.Upper, data.RawMatrix().Data[:width*width]))
-	d := &demos{states: triangle.Slice(0, width, 0, s.n), inputs: triangle.Slice(0, width, s.n, width)}
+	d := &demos{states: triangle.Slice(0, width, 0, s.n).(*mat.Dense), inputs: triangle.Slice(0, width, s.n, width).(*mat.Dense)}
 	d.stateSquare, d.inputSquare = square(mat.Norm(d.states, 2)), square(mat.Norm(d.inputs, 2))
 	return d, inverse.CheckRows(table)
 }
@@ -49,7 +49,7 @@ const largestDatum = 1e100
 
 func square(x float64) float64 { return x * x }
 
-// loss returns mean ‖u + Ks‖².
-func (d *demos) loss(b *tensor.Builder, gain tensor.Tensor) tensor.Tensor {
-	return constant(b, d.inputs).Add(constant(b, d.states).MatMul(gain.T())).Square().Total()
+// misses returns numbers whose squares add up to mean ‖u + Ks‖².
+func (d *demos) misses(b *tensor.Builder, gain tensor.Tensor) tensor.Tensor {
+	return constant(b, d.inputs).Add(constant(b, d.states).MatMul(gain.T()))
 }

@@ -5,6 +5,7 @@ package lqr
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -64,20 +65,28 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	b.FixedPoint(X, Q.Add(A.T().MatMul(Y.MatMul(closedLoop))))
 	b.Stable(closedLoop)
 	gain := K.Div(row)
-	loss := train.loss(b, gain)
-	b.Maximise(loss.Times(-1 / units.loss))
+	misses := train.misses(b, gain).Flatten()
+	residuals := misses.Times(1 / math.Sqrt(units.loss))
+	if units.gain != nil {
+		// The loss is then a narrow curved valley. The distance to the least-squares gain
+		// is not, and is least at the same place if the demonstrations are exact.
+		heat := b.Anneal(1, 1, 1, 1, 1, 1, 0.1, 0.01, 0.001)
+		b.AnnealFirst()
+		residuals = residuals.Concat(0, K.Sub(constant(b, units.gain)).Flatten().Mul(heat).Times(1/mat.Norm(units.gain, 2)))
+	}
+	b.MinimiseSquares(residuals)
 
 	b.Report("gain", "K, where u = −Ks", gain)
 	b.Report("cost", "Q; many full ones share a gain", Q.Div(row).Div(column))
 	b.Report("riccati", "X, the cost to go", Y.Div(row).Div(column))
 	b.ReportSpectralRadius("spectral_radius", "of A − BK; below 1 is stable", closedLoop)
-	b.Report("train_loss", "mean ‖u + Ks‖² over the demonstrations", loss)
+	b.Report("train_loss", "mean ‖u + Ks‖² over the demonstrations", misses.Square().Total())
 	if !v.Has("test") {
 		return nil
 	}
 	test, err := s.readDemos(v.Table("test"))
 	if err == nil {
-		b.Report("test_loss", "the same over the test file", test.loss(b, gain))
+		b.Report("test_loss", "the same over the test file", test.misses(b, gain).Square().Total())
 	}
 	return err
 }

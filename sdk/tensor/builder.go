@@ -156,6 +156,15 @@ func (b *Builder) MaximiseLikelihood(logProbabilities Tensor, counts []float64) 
 	return total
 }
 
+// MinimiseSquares states the objective −Σ residuals², and returns it. Solvers
+// take fewer steps for knowing that form.
+func (b *Builder) MinimiseSquares(residuals Tensor) Tensor {
+	objective := residuals.Square().Total().Neg()
+	b.problem.Residuals = b.ref(residuals)
+	b.Maximise(objective)
+	return objective
+}
+
 // Equal adds the constraint left = right, entry by entry.
 func (b *Builder) Equal(name string, left, right Tensor) {
 	b.problem.Equalities = append(b.problem.Equalities, constrained.Constraint{Name: name, Node: b.ref(left.Sub(right))})
@@ -215,6 +224,9 @@ func (b *Builder) Anneal(values ...float64) Tensor {
 	b.problem.Annealing = slices.Clone(values)
 	return b.add(constrained.Node{Op: constrained.Heat})
 }
+
+// AnnealFirst has solvers pass through the values of Anneal from the start.
+func (b *Builder) AnnealFirst() { b.problem.AnnealFirst = true }
 
 // Sample declares that J is the return in mdp of the policy with these
 // log-probabilities, and has its gradient estimated from episodes by REINFORCE.

@@ -268,6 +268,8 @@ type ConstrainedProblem struct {
 	Likelihood    *ConstrainedProblem_Likelihood   `protobuf:"bytes,14,opt,name=likelihood,proto3" json:"likelihood,omitempty"`
 	Sampling      *ConstrainedProblem_Sampling     `protobuf:"bytes,15,opt,name=sampling,proto3" json:"sampling,omitempty"`
 	Derivatives   ConstrainedProblem_Derivatives   `protobuf:"varint,16,opt,name=derivatives,proto3,enum=lurie.v1.ConstrainedProblem_Derivatives" json:"derivatives,omitempty"`
+	Residuals     int64                            `protobuf:"varint,17,opt,name=residuals,proto3" json:"residuals,omitempty"`                        // J is minus the sum of their squares
+	AnnealFirst   bool                             `protobuf:"varint,18,opt,name=anneal_first,json=annealFirst,proto3" json:"anneal_first,omitempty"` // pass through them from the start instead
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -412,6 +414,20 @@ func (x *ConstrainedProblem) GetDerivatives() ConstrainedProblem_Derivatives {
 		return x.Derivatives
 	}
 	return ConstrainedProblem_FROM_GRAPH
+}
+
+func (x *ConstrainedProblem) GetResiduals() int64 {
+	if x != nil {
+		return x.Residuals
+	}
+	return 0
+}
+
+func (x *ConstrainedProblem) GetAnnealFirst() bool {
+	if x != nil {
+		return x.AnnealFirst
+	}
+	return false
 }
 
 // One operation on tensors. Those on two tensors broadcast as NumPy's do.
@@ -1058,7 +1074,7 @@ var File_lurie_v1_constrained_proto protoreflect.FileDescriptor
 
 const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\n" +
-	"\x1alurie/v1/constrained.proto\x12\blurie.v1\x1a\x14lurie/v1/input.proto\"\xa7\v\n" +
+	"\x1alurie/v1/constrained.proto\x12\blurie.v1\x1a\x14lurie/v1/input.proto\"\xe8\v\n" +
 	"\x12ConstrainedProblem\x12=\n" +
 	"\x06states\x18\x01 \x03(\v2%.lurie.v1.ConstrainedProblem.VariableR\x06states\x12E\n" +
 	"\n" +
@@ -1082,7 +1098,9 @@ const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"likelihood\x18\x0e \x01(\v2'.lurie.v1.ConstrainedProblem.LikelihoodR\n" +
 	"likelihood\x12A\n" +
 	"\bsampling\x18\x0f \x01(\v2%.lurie.v1.ConstrainedProblem.SamplingR\bsampling\x12J\n" +
-	"\vderivatives\x18\x10 \x01(\x0e2(.lurie.v1.ConstrainedProblem.DerivativesR\vderivatives\x1ax\n" +
+	"\vderivatives\x18\x10 \x01(\x0e2(.lurie.v1.ConstrainedProblem.DerivativesR\vderivatives\x12\x1c\n" +
+	"\tresiduals\x18\x11 \x01(\x03R\tresiduals\x12!\n" +
+	"\fanneal_first\x18\x12 \x01(\bR\vannealFirst\x1ax\n" +
 	"\bVariable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05shape\x18\x02 \x03(\x03R\x05shape\x12\x18\n" +

@@ -29,7 +29,7 @@ func EncodeConstrained(p *constrained.Problem) *pb.ConstrainedProblem {
 			return &pb.ConstrainedProblem_Output{Name: o.Name, About: o.About, Kind: pb.ConstrainedProblem_Output_Kind(o.Kind), Node: int64(o.Node)}
 		}),
 		Unique: p.Unique, Stable: int64(p.Stable), Scale: p.Scale, Bound: p.Bound, Stages: int64(p.Stages),
-		Annealing: p.Annealing, Derivatives: pb.ConstrainedProblem_Derivatives(p.Derivatives),
+		Annealing: p.Annealing, AnnealFirst: p.AnnealFirst, Residuals: int64(p.Residuals), Derivatives: pb.ConstrainedProblem_Derivatives(p.Derivatives),
 	}
 	if l := p.Likelihood; l != nil {
 		m.Likelihood = &pb.ConstrainedProblem_Likelihood{LogProbabilities: int64(l.LogProbabilities), Counts: l.Counts}
@@ -68,7 +68,7 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 			return constrained.Output{Name: o.GetName(), About: o.GetAbout(), Kind: constrained.OutputKind(o.GetKind()), Node: constrained.Ref(o.GetNode())}
 		}),
 		Unique: m.Unique, Stable: constrained.Ref(m.Stable), Scale: m.Scale, Bound: m.Bound, Stages: int(m.Stages),
-		Annealing: m.Annealing, Derivatives: constrained.Derivatives(m.Derivatives),
+		Annealing: m.Annealing, AnnealFirst: m.AnnealFirst, Residuals: constrained.Ref(m.Residuals), Derivatives: constrained.Derivatives(m.Derivatives),
 	}
 	if l := m.Likelihood; l != nil {
 		p.Likelihood = &constrained.Likelihood{LogProbabilities: constrained.Ref(l.LogProbabilities), Counts: l.Counts}

@@ -1,0 +1,132 @@
+package lagrangian
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/linear"
+)
+
+const (
+	// A score this much smaller than the numbers it was computed from is rounding error.
+	leastScore   = 1e-11
+	mostInformed = 4000 // parameters, for standard errors
+	mostScored   = 256  // parameters, for a metric: each costs a solve with G
+)
+
+// information is Σ w u uᵀ, where u is the total derivative in θ of a
+// log-probability with count w, or of a residual with w = 2. Near a good fit it is
+// minus the Hessian of J.
+type information struct {
+	*reduced
+	observed   []int     // the entries with a weight
+	roots      []float64 // their √w
+	scores     []float64 // √w u, a row for each
+	matrix     linear.Cholesky
+	identified bool // whether each parameter has a score
+
+	unit, lifted, tangents []float64
+}
+
+// newInformation returns nil if the matrix would be too large.
+func (m *reduced) newInformation() *information {
+	entries := m.graph.fitted.Len()
+	if m.information != nil || m.n > mostInformed || entries > maxStored/m.n {
+		return m.information
+	}
+	f := &information{
+		reduced: m, observed: make([]int, 0, entries), roots: m.vector(entries)[:0],
+		unit: m.vector(m.n), lifted: m.vector(m.m + m.n), tangents: m.vector(entries),
+	}
+	for i := range entries {
+		weight := 2.0
+		if l := m.problem.Likelihood; l != nil {
+			weight = l.Counts[i]
+		}
+		if weight > 0 {
+			f.observed, f.roots = append(f.observed, i), append(f.roots, math.Sqrt(weight))
+		}
+	}
+	f.scores, f.matrix = m.vector(len(f.observed)*m.n), linear.Cholesky{Entries: m.vector(m.n * m.n), N: m.n}
+	m.information = f
+	return f
+}
+
+// liftParameter sets f.lifted to the step along the constraint that moves θ_j by 1.
+func (f *information) liftParameter(j int) bool {
+	clear(f.unit)
+	f.unit[j] = 1
+	return f.lift(f.lifted, f.unit)
+}
+
+// form fills in the matrix at the run's point.
+func (f *information) form() bool {
+	view := f.graph.fitted
+	f.identified = true
+	for j := range f.n {
+		if !f.liftParameter(j) || f.failure() != nil {
+			return false
+		}
+		f.graph.Push(view, f.lifted)
+		f.graph.Tangents(f.tangents, view)
+		top := 0.0
+		for k, i := range f.observed {
+			f.scores[k*f.n+j], top = f.roots[k]*f.tangents[i], max(top, math.Abs(f.tangents[i]))
+		}
+		f.identified = f.identified && top > leastScore*f.graph.LargestTangent(view)
+	}
+	scores := kernel.Matrix(len(f.observed), f.n, f.scores)
+	kernel.Gemm(blas.Trans, blas.NoTrans, 1, scores, scores, 0, kernel.Matrix(f.n, f.n, f.matrix.Entries))
+	return linear.Finite(largest(f.matrix.Entries))
+}
+
+// scoring is the information as a metric, damped as by Levenberg and Marquardt.
+type scoring struct {
+	*information
+	damped    linear.Cholesky
+	radius    radius
+	objective float64   // at the last step
+	formedAt  []float64 // θ
+}
+
+func (m *reduced) newScoring() *scoring {
+	f := m.newInformation()
+	if f == nil {
+		return nil
+	}
+	return &scoring{information: f, damped: linear.Cholesky{Entries: m.vector(m.n * m.n), N: m.n}, formedAt: m.vector(m.n)}
+}
+
+// stale reports whether to form the matrix again instead of correcting it by
+// secants: while the residuals vanish fast (Fletcher and Xu), or once θ has moved far.
+func (s *scoring) stale() bool {
+	const fast, far = 0.8, 0.25
+	before := s.objective
+	s.objective = s.at.objective
+	move(s.unit, s.at.z[s.m:], -1, s.formedAt)
+	return math.Abs(s.objective) < fast*math.Abs(before) || largest(s.unit) > far*s.stepLimit()
+}
+
+// refresh forms the matrix, and damps it until its step is within the limit.
+func (s *scoring) refresh(limit float64) bool {
+	const leastDamping, firstDamping = 1e-15, 1e-3
+	if !s.form() {
+		return false
+	}
+	s.objective, limit = s.at.objective, s.radius.within(limit)
+	copy(s.formedAt, s.at.z[s.m:])
+	for damping := max(leastDamping*largest(s.matrix.Entries), firstDamping*s.slope/limit); damping > 0 && linear.Finite(damping); damping *= 4 {
+		copy(s.damped.Entries, s.matrix.Entries)
+		for i := range s.n {
+			s.damped.Entries[i*s.n+i] += damping
+		}
+		if copy(s.unit, s.gradient); s.damped.Factor(0) {
+			if s.damped.Solve(s.unit); largest(s.unit) <= limit {
+				return true
+			}
+		}
+	}
+	return false
+}
