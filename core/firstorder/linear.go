@@ -56,11 +56,11 @@ func (l Linear) At(role Role, index int) exact.Number {
 	return exact.Number{}
 }
 
-// Row returns the coefficients of the n variables of a role.
+// Row returns the coefficients of the first n variables of a role.
 func (l Linear) Row(role Role, n int) exact.Vector {
 	row := make(exact.Vector, n)
 	for _, t := range l {
-		if t.Role == role {
+		if t.Role == role && t.Index < n {
 			row[t.Index] = t.Coefficient
 		}
 	}

@@ -72,9 +72,9 @@ const (
 // An Input is something that a step reads from outside.
 type Input struct {
 	Kind      InputKind    `json:"kind"`
-	Point     int          `json:"point"`               // of a gradient
-	Component int          `json:"component,omitempty"` // j, from 0
-	Of        int          `json:"of,omitempty"`        // the gradient input w of an error
+	Point     int          `json:"point"`              // of a gradient
+	Component int          `json:"component,omitzero"` // j, from 0
+	Of        int          `json:"of,omitzero"`        // the gradient input w of an error
 	Relative  exact.Number `json:"relative,omitzero"`
 	Absolute  exact.Number `json:"absolute,omitzero"`
 }
@@ -119,7 +119,7 @@ type Epoch struct {
 type Average struct {
 	Of    Linear       `json:"of"` // from State
 	Theta exact.Number `json:"theta"`
-	After bool         `json:"after,omitempty"` // read after each step, not before it
+	After bool         `json:"after,omitzero"` // read after each step, not before it
 }
 
 // A Supply is a supply rate that the method's author vouches for: in each step

@@ -28,13 +28,15 @@ func flaw(format string, args ...any) error { return &Flaw{fmt.Sprintf(format, a
 // A Theorem is what a certificate proves. Only [System.Check] makes one.
 //
 // With V the Lyapunov function, |output − x*|² ≤ Constant·V, and the expectation
-// of V falls by the factor 1 − Gap per iteration or epoch, but for Gap·Floor;
+// of V falls by the factor 1 − Gap per iteration or epoch, but for Power;
 // or like exp(−Gap·t) in a flow. After a horizon, g(output) − g* is at most
 // Bound·L·|x₀ − x*|² in expectation.
 type Theorem struct {
 	System *System
 	Certificate
 	Floor, Bound, Constant exact.Number
+	// Power is the M that noise may add to V in a step. Floor is M/Gap.
+	Power exact.Number
 	// Start bounds V/|x₀ − x*|² for a start at rest at x₀. It is 0 if V depends on
 	// more than x₀, as it does with tables or memory.
 	Start exact.Number
@@ -67,7 +69,7 @@ func (s *System) Check(ctx context.Context, c Certificate) (*Theorem, error) {
 		t.Bound = cost
 		return t, nil
 	case s.HasCost():
-		t.Floor, t.Constant = cost.Div(c.Gap), one
+		t.Power, t.Floor, t.Constant = cost, cost.Div(c.Gap), one
 	default:
 		// V ≥ zᵀQz with Q ≻ 0, and |o·z|² ≤ (o·Q⁻¹·oᵀ)·zᵀQz.
 		least, err := exact.InverseForm(ctx, s.Blocks[s.positive].at(c.Values, &factors), s.output)

@@ -150,7 +150,7 @@ func (s *System) remember(step *inequality, f function) (slacks []slackTerm) {
 	s.assume(step, pairName(f.name, fresh, stored), forward, exact.Number{})
 	// The stored value nearly cancels between four of these terms. Measuring the
 	// last multiplier from where it cancels exactly saves the solver those digits.
-	last := []summand{{s.multiplier(name(stored, fresh)), One, one}}
+	last := []summand{{s.multiplier(name(stored, fresh) + " offset"), One, one}}
 	if !f.least.Equal(one) {
 		last = append(last, summand{last[0].unknown - 1, One, one},
 			summand{slacks[0].unknown, One, f.renewal}, summand{slacks[1].unknown, One, f.renewal.Neg()})

@@ -39,8 +39,19 @@ every problem of a class, and checks it in exact arithmetic. The exit status is 
   lurie certify nesterov L=1 horizon=100 --latex`,
 		Keys: []sdk.Param{termsKey,
 			{Name: "gap", Optional: true, Above: "0", Below: "1", Help: "certify this gap instead of the best; with noise, find its least floor"}},
-		Bind: func(flags *pflag.FlagSet) verb.Run { return bindOptions(flags).certify },
+		Measures: measures(),
+		Bind:     func(flags *pflag.FlagSet) verb.Run { return bindOptions(flags).certify },
 	}, tuneVerb()}
+}
+
+func measures() []verb.Measure {
+	const beside = "slowest instance"
+	return []verb.Measure{
+		{Field: "gap", Label: "certified gap 1 − ρ²", Beside: "worst_case_gap", BesideLabel: beside},
+		{Field: "decay", Label: "certified decay", Beside: "worst_case_decay", BesideLabel: beside},
+		{Field: "bound", Label: "certified bound", Beside: "worst_case_bound", BesideLabel: beside},
+		{Field: "floor", Label: "certified floor", Beside: "worst_case_floor", BesideLabel: beside},
+	}
 }
 
 // options are the flags that certify and tune share.

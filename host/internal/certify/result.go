@@ -25,6 +25,7 @@ const (
 type result struct {
 	Certified bool   `json:"certified"`
 	Verdict   string `json:"verdict,omitzero"`
+	Reason    string `json:"reason,omitzero"`
 	proof.Figures
 	WorstGap      *float64 `json:"worst_case_gap,omitzero"`
 	WorstDecay    *float64 `json:"worst_case_decay,omitzero"`
@@ -110,6 +111,7 @@ func (r *result) failed() *result {
 	default:
 		r.Verdict = undecided
 	}
+	r.Reason = r.whyNot()
 	return r
 }
 
@@ -119,7 +121,7 @@ func (r *result) Verbatim() string { return r.LaTeX }
 
 func (r *result) Report(page *report.Page) {
 	if !r.Certified {
-		page.Say("No certificate: %s", r.whyNot())
+		page.Say("No certificate: %s", r.Reason)
 		proof.List(page, "Assumptions", r.Assumptions)
 		page.Say("%s", r.advice())
 		return
@@ -219,5 +221,10 @@ func (r *result) advice() string {
 	if len(ideas) == 0 {
 		ideas = []string{"other parameters"}
 	}
-	return "Try " + strings.Join(ideas, ", or ") + "."
+	advice := "Try " + strings.Join(ideas, ", or ") + "."
+	if r.Verdict == diverges && r.worst.Gap == 0 && len(r.method.States)+len(r.method.Tables) > 1 {
+		advice += " A certificate must hold from every start. So if some combination of the variables never changes, " +
+			"as with a running copy of a table's mean, write the method without it."
+	}
+	return advice
 }

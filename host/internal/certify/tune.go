@@ -33,7 +33,8 @@ bound after a horizon or, with noise, the fewest steps to an accuracy. A given a
 		Keys: []sdk.Param{termsKey,
 			{Name: "accuracy", Optional: true, Above: "0", Help: "with noise: the bound on E|x - x*|² to reach"},
 			{Name: "distance", Optional: true, Above: "0", Help: "with noise: |x - x*| at the start, 1 if left out"}},
-		Prepare: needStep,
+		Measures: append([]verb.Measure{{Field: "steps", Label: "steps to the accuracy"}}, measures()...),
+		Prepare:  needStep,
 		Bind: func(flags *pflag.FlagSet) verb.Run {
 			return tuner{bindOptions(flags), flags.Bool(epochName, false, "also choose the length of an epoch, for the best rate per gradient at n")}.tune
 		},
@@ -86,7 +87,10 @@ func (t tuner) tune(ctx context.Context, call *verb.Call) (verb.Result, error) {
 	case err != nil:
 		return nil, refusal(err)
 	case best == nil:
-		out.Assumptions = d.FirstOrder.Assumptions()
+		out.Assumptions, out.Reason = d.FirstOrder.Assumptions(), "no step size was found that has a certificate"
+		if out.goal.Accuracy.Sign() > 0 && d.FirstOrder.Noisy() {
+			out.Reason += " whose floor is below the accuracy"
+		}
 		return out, nil
 	}
 	if call.Values, err = call.Resolve(append(changes, sdk.NumberArg(stepName, best.Step))...); err != nil {
@@ -158,11 +162,7 @@ func family(ctx context.Context, call *verb.Call, changes ...sdk.Arg) dissipatio
 
 func (t *tuned) Report(page *report.Page) {
 	if !t.Certified {
-		wanted := "a certificate"
-		if t.goal.Accuracy.Sign() > 0 && t.method.Noisy() {
-			wanted += " whose floor is below the accuracy"
-		}
-		page.Say("No step size was found that has %s, so the question is undecided.", wanted)
+		page.Say("The question is undecided: %s.", t.Reason)
 		proof.List(page, "Assumptions", t.Assumptions)
 		page.Say(`Try other values of the remaining parameters. "lurie certify" says what goes wrong at one step size.`)
 		return

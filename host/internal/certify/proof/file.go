@@ -27,10 +27,10 @@ type File struct {
 	Note string `json:"note,omitempty"`
 
 	// What is claimed. It may be weaker than what the certificate proves.
-	Gap   *exact.Number `json:"gap,omitzero"`
-	Floor *exact.Number `json:"floor,omitzero"`
-	Decay *exact.Number `json:"decay,omitzero"`
-	Bound *exact.Number `json:"bound,omitzero"`
+	Gap   *exact.Number `json:"gap,omitempty"`
+	Floor *exact.Number `json:"floor,omitempty"`
+	Decay *exact.Number `json:"decay,omitempty"`
+	Bound *exact.Number `json:"bound,omitempty"`
 
 	Description firstorder.Method `json:"description"`
 	Certificate Certificate       `json:"certificate"`

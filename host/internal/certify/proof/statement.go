@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"math/big"
 	"strings"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
@@ -50,7 +51,7 @@ func Headline(t *lmi.Theorem) string {
 	case m.Schedule == firstorder.Flow:
 		return "the squared error decays at the rate " + gap
 	case t.Floor.Sign() > 0:
-		return fmt.Sprintf("linear convergence with gap %s per iteration, down to the floor %s on E|x − x*|²", gap, t.Floor.Up(digits))
+		return fmt.Sprintf("linear convergence with gap %s per iteration, down to the floor %s", gap, t.Floor.Up(digits))
 	}
 	return fmt.Sprintf("linear convergence with gap %s per %s (ρ² = 1 − gap)", gap, m.Schedule)
 }
@@ -151,13 +152,13 @@ func dissipation(t *lmi.Theorem) []string {
 		}
 		return []string{"from one restart to the next, U = " + u + " has E U⁺ ≤ " + factor + "·U, and the output x has " + constant + "·U",
 			"within an epoch, V is the storage, c bounds the supply, and step k has the weight r^k with r = " + t.Rate.Short()}
-	case t.Floor.Sign() > 0:
-		return []string{"E V⁺ − M ≤ " + factor + "·(V − M) where V ≥ M = " + t.Floor.Up(digits) + ", E V⁺ ≤ M elsewhere, and the output x has |x − x*|² ≤ V"}
+	case t.Power.Sign() > 0:
+		return []string{"E V⁺ ≤ " + factor + "·V + " + t.Power.Up(digits) + ", and the output x has |x − x*|² ≤ V"}
 	}
 	return []string{"E V⁺ ≤ " + factor + "·V, and the output x has " + constant + "·V"}
 }
 
-func decimal(x exact.Number) string { return x.BigFloat(64, 0).Text('g', digits) }
+func decimal(x exact.Number) string { return x.BigFloat(64, big.ToNearestEven).Text('g', digits) }
 
 // formula writes a storage, but for the entries of its matrices.
 func formula(v lmi.Storage) string {
@@ -193,7 +194,7 @@ func matrices(v lmi.Storage) (named []namedMatrix) {
 	return named
 }
 
-const measured = "vectors in z and d_j are measured from their values at the fixed point, and coefficients are shown to 6 digits"
+const measured = "the vectors that a matrix multiplies are measured from the fixed point, and coefficients are shown to 6 digits"
 
 // lyapunovLines writes the functions of a certificate as text.
 func lyapunovLines(t *lmi.Theorem) []string {
