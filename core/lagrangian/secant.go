@@ -39,6 +39,11 @@ func (m *reduced) newSecant() *secant {
 
 func (b *secant) direction(d []float64, limit float64) bool {
 	copy(d, b.gradient)
+	if b.bounded() {
+		// The gap falls exponentially in a logit. Its logarithm is nearly linear there,
+		// so the metric of the logarithm takes whole steps to the end.
+		rescale(d, 1/b.shortfall())
+	}
 	if b.pending {
 		b.remember(d)
 	}

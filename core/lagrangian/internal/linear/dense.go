@@ -12,6 +12,30 @@ import (
 // panel is how many columns are eliminated before one matrix product updates the rest.
 const panel = 32
 
+// A triangular solve reads what it has just written, which stalls wide loads. Up
+// to this length, plain loops are faster than the kernels.
+const short = 24
+
+func dot(x, y []float64) (sum float64) {
+	if len(x) > short {
+		return kernel.Dot(x, y)
+	}
+	for i, v := range x {
+		sum += v * y[i]
+	}
+	return sum
+}
+
+func axpy(alpha float64, x, y []float64) {
+	if len(x) > short {
+		kernel.Axpy(alpha, x, y)
+		return
+	}
+	for i, v := range x {
+		y[i] += alpha * v
+	}
+}
+
 // A Dense is a square matrix and then its LU factors, with partial pivoting.
 // Most are tiny, where LAPACK's checks would cost more than the arithmetic.
 type Dense struct {
@@ -46,7 +70,7 @@ func (d *Dense) Factor() bool {
 		}
 		for i := lo + 1; i < hi; i++ {
 			for k := lo; k < i; k++ {
-				kernel.Axpy(-a[i*n+k], d.row(k)[hi:], d.row(i)[hi:])
+				axpy(-a[i*n+k], d.row(k)[hi:], d.row(i)[hi:])
 			}
 		}
 		kernel.Gemm(blas.NoTrans, blas.NoTrans, -1, d.block(hi, n, lo, hi), d.block(lo, hi, hi, n), 1, d.block(hi, n, hi, n))
@@ -73,7 +97,7 @@ func (d *Dense) eliminate(k, hi int) bool {
 	for i := k + 1; i < n; i++ {
 		if a[i*n+k] != 0 {
 			a[i*n+k] *= inverse
-			kernel.Axpy(-a[i*n+k], pivotRow, a[i*n+k+1:i*n+hi])
+			axpy(-a[i*n+k], pivotRow, a[i*n+k+1:i*n+hi])
 		}
 	}
 	return true
@@ -92,11 +116,11 @@ func swap(a, b []float64) {
 func (d *Dense) Solve(b []float64) {
 	for i, j := range d.swaps {
 		b[i], b[j] = b[j], b[i]
-		b[i] -= kernel.Dot(d.row(i)[:i], b[:i])
+		b[i] -= dot(d.row(i)[:i], b[:i])
 	}
 	for i := d.n - 1; i >= 0; i-- {
 		row := d.row(i)
-		b[i] = (b[i] - kernel.Dot(row[i+1:], b[i+1:])) / row[i]
+		b[i] = (b[i] - dot(row[i+1:], b[i+1:])) / row[i]
 	}
 }
 
@@ -105,10 +129,10 @@ func (d *Dense) SolveT(b []float64) {
 	for i := range d.n {
 		row := d.row(i)
 		b[i] /= row[i]
-		kernel.Axpy(-b[i], row[i+1:], b[i+1:])
+		axpy(-b[i], row[i+1:], b[i+1:])
 	}
 	for i := d.n - 1; i >= 0; i-- {
-		kernel.Axpy(-b[i], d.row(i)[:i], b[:i])
+		axpy(-b[i], d.row(i)[:i], b[:i])
 		b[i], b[d.swaps[i]] = b[d.swaps[i]], b[i]
 	}
 }
@@ -126,9 +150,9 @@ func (c Cholesky) Factor(floor float64) bool {
 	for i := range n {
 		row := a[i*n : i*n+i+1]
 		for j := range i {
-			row[j] = (row[j] - kernel.Dot(row[:j], a[j*n:j*n+j])) / a[j*n+j]
+			row[j] = (row[j] - dot(row[:j], a[j*n:j*n+j])) / a[j*n+j]
 		}
-		pivot := row[i] - kernel.Dot(row[:i], row[:i])
+		pivot := row[i] - dot(row[:i], row[:i])
 		if !(pivot > floor*math.Abs(row[i])) {
 			return false
 		}
@@ -141,11 +165,11 @@ func (c Cholesky) Factor(floor float64) bool {
 func (c Cholesky) Solve(b []float64) {
 	a, n := c.Entries, c.N
 	for i := range n {
-		b[i] = (b[i] - kernel.Dot(a[i*n:i*n+i], b[:i])) / a[i*n+i]
+		b[i] = (b[i] - dot(a[i*n:i*n+i], b[:i])) / a[i*n+i]
 	}
 	for i := n - 1; i >= 0; i-- {
 		b[i] /= a[i*n+i]
-		kernel.Axpy(-b[i], a[i*n:i*n+i], b[:i])
+		axpy(-b[i], a[i*n:i*n+i], b[:i])
 	}
 }
 
