@@ -127,7 +127,10 @@ func (s *solver) decide(ctx context.Context, p proposal) (*lmi.Theorem, error) {
 			c.Gap = exact.Float(point.Gamma).Mul(s.Frequency)
 		}
 		for k, x := range point.X {
-			c.Values[k] = exact.Float(x).Shift(p.exponent(s.Unknowns[k].Stage))
+			if c.Values[k] = exact.Float(x); point.Tail != nil {
+				c.Values[k] = c.Values[k].Add(exact.Float(point.Tail[k]))
+			}
+			c.Values[k] = c.Values[k].Shift(p.exponent(s.Unknowns[k].Stage))
 		}
 		theorem, err := s.Check(ctx, c)
 		if _, flawed := errors.AsType[*lmi.Flaw](err); !flawed {

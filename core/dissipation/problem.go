@@ -53,34 +53,46 @@ func (p *pencil) problem(v view) *sdp.Problem {
 	for k, f := range v.factors {
 		factors[k] = f.Float64()
 	}
-	problem := &sdp.Problem{Unknowns: len(p.Unknowns), Blocks: make([]sdp.Block, 0, len(p.Blocks))}
+	rounded := func(k, at int, f lmi.Factor) float64 { return p.values[k][at] * factors[f] }
+	lost := func(k, at int, f lmi.Factor) float64 {
+		return p.Blocks[k].Entries[at].Value.Mul(v.factors[f]).Sub(exact.Float(rounded(k, at, f))).Float64()
+	}
+	problem := &sdp.Problem{Unknowns: len(p.Unknowns), Blocks: p.blocks(v, rounded)}
+	problem.Residue = func() []sdp.Block { return p.blocks(v, lost) }
 	for v.firstStage && p.Unknowns[problem.Unknowns-1].Stage > 0 {
 		problem.Unknowns--
 	}
+	return problem
+}
+
+// blocks lists the entries of a view. times gives entry at of block k, times a factor.
+func (p *pencil) blocks(v view, times func(k, at int, f lmi.Factor) float64) []sdp.Block {
+	blocks := make([]sdp.Block, 0, len(p.Blocks))
 	for k, block := range p.Blocks {
 		if v.firstStage && block.Stage > 0 {
 			break
 		}
 		out := sdp.Block{Size: block.Size, A: make([]sdp.Entry, 0, len(block.Entries))}
 		for at, e := range block.Entries {
-			entry := sdp.Entry{Unknown: int(e.Unknown), Row: int(e.Col), Col: int(e.Row), Value: -p.values[k][at]}
+			entry, unit := sdp.Entry{Unknown: int(e.Unknown), Row: int(e.Col), Col: int(e.Row)}, 1.0
 			if e.Unknown == lmi.Constant {
 				if entry.Unknown = sdp.Constant; v.homogeneous {
 					continue
 				}
 			} else if v.exponents != nil {
-				entry.Value = math.Ldexp(entry.Value, v.exponents[p.Unknowns[e.Unknown].Stage]-v.exponents[block.Stage])
+				unit = math.Ldexp(1, v.exponents[p.Unknowns[e.Unknown].Stage]-v.exponents[block.Stage])
 			}
 			if e.Factor == v.free {
+				entry.Value = -unit * times(k, at, lmi.One)
 				out.B = append(out.B, entry)
 			}
-			if entry.Value *= -factors[e.Factor]; entry.Value != 0 {
+			if entry.Value = unit * times(k, at, e.Factor); entry.Value != 0 {
 				out.A = append(out.A, entry)
 			}
 		}
-		problem.Blocks = append(problem.Blocks, out)
+		blocks = append(blocks, out)
 	}
-	return problem
+	return blocks
 }
 
 // cost returns the unknowns' costs as multiples of the largest, and that.

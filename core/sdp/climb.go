@@ -1,5 +1,7 @@
 package sdp
 
+import "math"
+
 // A climb finds steps along the centres of the feasible sets as γ grows, with γ
 // as one more unknown of the Newton system.
 type climb struct {
@@ -19,6 +21,9 @@ func newClimb(s *solver, ceiling, tolerance float64) climb {
 	return c
 }
 
+// jammed is the step length below which a step is given up for one that only recentres.
+const jammed = 0.3
+
 // plan finds the corrector in x, Z and γ. It returns how much further γ seems
 // able to go, and the steps that the slack allows by its linear model and in truth.
 func (c *climb) plan() (left, straight, curved float64) {
@@ -32,20 +37,19 @@ func (c *climb) plan() (left, straight, curved float64) {
 	reach, curved := c.stepLengths(p, 1, predictorBits)
 	sigma := c.centring(reach, reach)
 
-	// The corrector also makes up for the predictor's product dγ·B(dx).
+	// The corrector also makes up for the predictor's product dγ·B(dx), unless that dominates it.
 	c.aimAt(sigma, reach)
 	weight := reach
-	if curved < 0.5*reach {
+	if curved < reach/2 {
 		weight = 0
 	}
 	c.product(c.one, c.bend, c.zHat)
-	axpy(-weight*1, c.one, c.aim)
+	axpy(-weight, c.one, c.aim)
 	c.towards(d, sigma, (1-sigma)*left)
 	straight, curved = c.stepLengths(d, boldness(reach), correctorBits)
-	if max(straight, curved) < 0.3 && c.gamma+d.gamma < c.ceiling {
-		share := 0.3
-		c.aimAt(1-share, 0)
-		c.towards(d, 1-share, share*reach*left)
+	if max(straight, curved) < jammed && c.gamma+d.gamma < c.ceiling {
+		c.aimAt(1, 0)
+		c.towards(d, 1, 0)
 		straight, curved = c.stepLengths(d, boldness(0), correctorBits)
 	}
 	return left, straight, curved
@@ -95,7 +99,7 @@ func (c *climb) findTangent() (left float64) {
 
 // addTangent finishes a direction whose d.x and d.s are the step at fixed γ.
 func (c *climb) addTangent(d *direction, change float64) {
-	d.gamma, d.drop = change, 0
+	d.gamma = change
 	axpy(change, c.tangent, d.x)
 	axpy(change, c.slope, d.s)
 	c.complete(d)
@@ -105,7 +109,7 @@ func (c *climb) addTangent(d *direction, change float64) {
 func (c *climb) stepLengths(d *direction, fraction float64, bits int) (straight, curved float64) {
 	limit := 1.0
 	if room := c.ceiling - c.gamma; d.gamma > room {
-		limit = (room - min(room, c.tolerance*max(c.ceiling, -c.ceiling))/4) / d.gamma
+		limit = (room - min(room, c.tolerance*math.Abs(c.ceiling))/4) / d.gamma
 	}
 	c.setPush(c.bend, d.x)
 	scale(c.bend, -d.gamma)

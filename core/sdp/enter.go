@@ -15,7 +15,7 @@ const (
 )
 
 // enter looks for an interior point at γ, from a snapshot. It follows the central
-// path of the problem with no cost, on which the lift and the load fall with μ,
+// path of the problem with no cost, on which the load falls with μ,
 // until the lift can be dropped or a dual point refutes the blocks. It stops if
 // the noise passes the given level.
 func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64) (verdict, error) {
@@ -24,20 +24,18 @@ func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64
 		if s.noise() > noisy {
 			return blurred, nil
 		}
-		s.iterations++
-		if err := s.newton.factor(ctx, &s.iterate); err != nil {
+		if err := s.factor(ctx); err != nil {
 			return outside, err
 		}
-		if 1 > 0 && s.project() {
+		if s.project() {
 			break
 		}
 		clear(s.target)
-		p := pace{tiePrimal: 1 > 0, tieDual: true, sameStep: 0 > 0}
-		s.predict(p)
+		s.predict(nil)
 		if s.refuted() {
 			return outside, nil
 		}
-		moved = s.correct(p)
+		moved = s.correct(nil)
 	}
 	if moved && s.lift == 0 {
 		return inside, nil
@@ -48,18 +46,16 @@ func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64
 // refuted reports whether the predictor reaches a Z ≻ 0 with no load. Then
 // ⟨S(x), Z⟩ = 0 for every x, so no S(x) is positive definite.
 func (s *solver) refuted() bool {
-	return s.reach(curve{base: s.zHat, slope: s.predictor.z}, 0.9, 1, 1) == 1
+	return s.reach(curve{base: s.zHat, slope: s.predictor.z}, boldness(0), 1, 1) == 1
 }
 
 // project tries to remove the whole lift by one step at fixed μ and load.
 func (s *solver) project() bool {
-	const fraction = 0.6
+	const fraction = 0.6 // of the way to the boundary, so that the point stays well inside
 	d := &s.corrector
-	s.frameLift()
-	clear(s.aim)
-	s.addIdentity(s.aim, s.mu)
+	s.setIdentity(s.aim, s.mu)
 	copy(s.target, s.load)
-	s.begin(d, 1)
+	s.begin(d)
 	s.miss(d)
 	s.mend(d, nil)
 	return s.reach(curve{slope: d.s}, fraction, 1, 1) == 1 &&

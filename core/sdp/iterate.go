@@ -66,6 +66,14 @@ func (s *solver) save(to *snapshot) {
 	to.s, to.k = append(to.s[:0], s.s...), append(to.k[:0], s.k...)
 }
 
+// fitting returns the snapshot of an earlier result, if it has one of the solver's shape.
+func (r *Result) fitting(s *solver) *snapshot {
+	if r == nil || r.warm == nil || len(r.warm.X) != s.unknowns || len(r.warm.s) != s.cells {
+		return nil
+	}
+	return r.warm
+}
+
 // coldStart returns x = 0, S = primal·D and Z = dual·D⁻¹, for the diagonal D of the units.
 func (s *solver) coldStart(u units, primal, dual float64) *snapshot {
 	start := &snapshot{Point: Point{X: make([]float64, s.unknowns)}}
@@ -160,7 +168,7 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 	}
 	copy(s.work, s.x)
 	axpy(primal, d.x, s.work)
-	gamma, lift := s.gamma+primal*d.gamma, s.lift*(1-primal*d.drop)
+	gamma, lift := s.gamma+primal*d.gamma, s.lift*(1-primal)
 	s.evaluate(s.two, s.work, gamma)
 	if lift > 0 && s.canDropLift(s.two, lift) {
 		lift = 0

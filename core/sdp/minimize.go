@@ -86,7 +86,7 @@ type descent struct {
 	feasible           []Point
 }
 
-func (d *descent) run(ctx context.Context) (err error) {
+func (d *descent) run(ctx context.Context) error {
 	d.costSize, d.constantSize = cmp.Or(d.vectorSize(d.Cost), 1), cmp.Or(d.matrixSize(d.model, d.constant), 1)
 	d.best.Error, d.primalRay, d.dualRay = math.Inf(1), 1, 1
 	moved := d.start()
@@ -99,12 +99,17 @@ func (d *descent) run(ctx context.Context) (err error) {
 		if done || min(d.primalRay, d.dualRay) < sureRay || progress.stalled(d) {
 			break
 		}
-		moved, err = d.step(ctx, d.Cost, pace{tieDual: true, tiePrimal: 0 > 0, missSize: d.missSize})
+		if err := d.factor(ctx); err != nil {
+			return err
+		}
+		copy(d.target, d.Cost)
+		d.predict(d.missSize)
+		moved = d.correct(d.missSize)
 	}
-	if err == nil && !(d.best.Error <= acceptable) && min(d.primalRay, d.dualRay) >= fairRay {
-		err = d.seekFreeRay(ctx)
+	if !(d.best.Error <= acceptable) && min(d.primalRay, d.dualRay) >= fairRay {
+		return d.seekFreeRay(ctx)
 	}
-	return err
+	return nil
 }
 
 func (d *descent) start() bool {
@@ -122,7 +127,7 @@ func (d *descent) seekFreeRay(ctx context.Context) error {
 	if !d.start() {
 		return nil
 	}
-	if err := d.newton.factor(ctx, &d.iterate); err != nil {
+	if err := d.factor(ctx); err != nil {
 		return err
 	}
 	// Take from the ray all that the other unknowns can cancel.
@@ -164,7 +169,7 @@ func (w *watch) stalled(d *descent) bool {
 	return w.idle > limit
 }
 
-// missSize is the error of a dual step, in units of what is harmless.
+// missSize is the gauge of a descent.
 func (d *descent) missSize(miss []float64) float64 {
 	const harmless = 1e-3
 	return d.vectorSize(miss) / (harmless * max(d.excess, d.Tolerance*d.costSize/100))

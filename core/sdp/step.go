@@ -6,10 +6,10 @@ import (
 )
 
 // A direction is a Newton step, with its matrices in the frame of the iterate.
+// A full step removes the whole lift.
 type direction struct {
 	x     []float64
 	gamma float64
-	drop  float64 // the share of the lift that a full step removes
 	s, z  matrix
 }
 
@@ -38,6 +38,9 @@ func (s *solver) miss(d *direction) {
 	axpy(-1, s.target, s.rhs)
 }
 
+// A gauge measures the miss of a step, in units of what is harmless. It may be nil.
+type gauge func(miss []float64) float64
+
 // maxRefinements bounds the conjugate gradient steps on one Newton system.
 const maxRefinements = 12
 
@@ -46,7 +49,7 @@ const maxRefinements = 12
 // preconditions conjugate gradients until the size of the miss is below 1, which
 // repairs the few directions that rounding has spoilt in it. d.s is added to, not
 // formed anew, so that each change brings only its own rounding error.
-func (s *solver) mend(d *direction, size func(miss []float64) float64) (solves int) {
+func (s *solver) mend(d *direction, size gauge) (solves int) {
 	clear(s.along)
 	for previous := 1.0; solves < maxRefinements; {
 		solves++
@@ -76,34 +79,36 @@ func (s *solver) mend(d *direction, size func(miss []float64) float64) (solves i
 	return solves
 }
 
-// begin sets d to the step that leaves x and γ alone, and removes a share of the lift.
-func (s *solver) begin(d *direction, drop float64) {
-	d.gamma, d.drop = 0, drop
-	clear(d.x)
-	clear(d.s)
+// factor prepares the Newton system of the iterate.
+func (s *solver) factor(ctx context.Context) error {
+	s.iterations++
 	if s.lift > 0 {
-		axpy(drop, s.liftHat, d.s)
+		clear(s.liftHat)
+		axpy(-s.lift, s.shift, s.liftHat)
+		s.toFrame(s.liftHat)
+	}
+	return s.newton.factor(ctx, &s.iterate)
+}
+
+// begin sets d to the step towards s.aim that leaves x and γ alone.
+func (s *solver) begin(d *direction) {
+	d.gamma = 0
+	clear(d.x)
+	if s.lift > 0 {
+		copy(d.s, s.liftHat)
 		s.complete(d)
 		return
 	}
+	clear(d.s)
 	copy(d.z, s.aim)
 	axpy(-1, s.zHat, d.z)
 	s.symmetrize(d.z)
 }
 
-func (s *solver) frameLift() {
-	clear(s.liftHat)
-	axpy(-s.lift, s.shift, s.liftHat)
-	s.toFrame(s.liftHat)
-}
-
-// predict finds the step towards μ = 0, with no lift and a load of s.target.
-func (s *solver) predict(p pace) {
+// predict finds the step towards μ = 0 and a load of s.target.
+func (s *solver) predict(size gauge) {
 	clear(s.aim)
-	if s.lift > 0 {
-		s.frameLift()
-	}
-	s.begin(&s.predictor, 1)
+	s.begin(&s.predictor)
 	if s.lift > 0 {
 		s.miss(&s.predictor)
 	} else {
@@ -111,24 +116,24 @@ func (s *solver) predict(p pace) {
 		axpy(-1, s.target, s.rhs)
 	}
 	if !s.shaky {
-		p.missSize = nil
+		size = nil
 	}
-	s.mend(&s.predictor, p.missSize)
+	s.mend(&s.predictor, size)
 }
 
 // centring is Mehrotra's σ: the share of μ to aim at, given how far the predictor gets.
 func (s *solver) centring(primal, dual float64) float64 {
 	d := &s.predictor
-	s.setIdentity(s.one)
+	s.setIdentity(s.one, 1)
 	axpy(primal, d.s, s.one)
 	share := (dot(s.one, s.zHat) + dual*dot(s.one, d.z)) / (s.mu * float64(s.order))
 	shorter := min(primal, dual)
 	return math.Pow(min(1, max(share, 0)), max(1, 3*shorter*shorter))
 }
 
-func (s *solver) setIdentity(a matrix) {
+func (s *solver) setIdentity(a matrix, factor float64) {
 	clear(a)
-	s.addIdentity(a, 1)
+	s.addIdentity(a, factor)
 }
 
 // aimAt sets the corrector's aim: σμI less the predictor's second-order term.
@@ -141,53 +146,22 @@ func (s *solver) aimAt(sigma, weight float64) {
 // boldness is the fraction of the way to the boundary that a step may go.
 func boldness(predictorStep float64) float64 { return 0.9 + 0.09*predictorStep }
 
-// A pace says how a step at fixed γ treats infeasibility.
-type pace struct {
-	// An infeasibility that is tied falls only as fast as μ. This keeps the other
-	// side's iterates bounded when its optimal set is not.
-	tiePrimal, tieDual bool
-	sameStep           bool
-	missSize           func([]float64) float64 // may be nil
-}
-
-// step is one predictor-corrector step at fixed γ; a nil cost is zero. It
-// reports whether it moved.
-func (s *solver) step(ctx context.Context, cost []float64, p pace) (bool, error) {
-	s.iterations++
-	if err := s.newton.factor(ctx, &s.iterate); err != nil {
-		return false, err
-	}
-	clear(s.target)
-	copy(s.target, cost)
-	s.predict(p)
-	return s.correct(p), nil
-}
-
-// correct follows predict, and takes the step.
-func (s *solver) correct(p pace) bool {
-	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits, p)
-	sigma, drop := s.centring(primal, dual), 1.0
-
+// correct follows predict with Mehrotra's corrector, takes the step, and reports
+// whether it moved. The load nears s.target only as fast as μ falls, which keeps
+// x bounded even if the optimal set is not.
+func (s *solver) correct(size gauge) bool {
+	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits)
+	sigma := s.centring(primal, dual)
 	s.aimAt(sigma, 1)
-	if p.tieDual {
-		scale(s.target, 1-sigma)
-		axpy(sigma, s.load, s.target)
-	}
-	if p.tiePrimal {
-		drop = 1 - sigma
-	}
-	s.begin(&s.corrector, drop)
+	scale(s.target, 1-sigma)
+	axpy(sigma, s.load, s.target)
+	s.begin(&s.corrector)
 	s.miss(&s.corrector)
-	s.shaky = s.mend(&s.corrector, p.missSize) > 1
-	primal, dual = s.stepLengths(&s.corrector, boldness(min(primal, dual)), correctorBits, p)
+	s.shaky = s.mend(&s.corrector, size) > 1
+	primal, dual = s.stepLengths(&s.corrector, boldness(min(primal, dual)), correctorBits)
 	return s.move(&s.corrector, primal, dual)
 }
 
-func (s *solver) stepLengths(d *direction, fraction float64, bits int, p pace) (primal, dual float64) {
-	primal = s.reach(curve{slope: d.s}, fraction, 1, bits)
-	if p.sameStep {
-		dual = s.reach(curve{base: s.zHat, slope: d.z}, fraction, primal, bits)
-		return dual, dual
-	}
-	return primal, s.reach(curve{base: s.zHat, slope: d.z}, fraction, 1, bits)
+func (s *solver) stepLengths(d *direction, fraction float64, bits int) (primal, dual float64) {
+	return s.reach(curve{slope: d.s}, fraction, 1, bits), s.reach(curve{base: s.zHat, slope: d.z}, fraction, 1, bits)
 }
