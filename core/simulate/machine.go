@@ -44,15 +44,16 @@ func newMachine(p *program, random *rand.Rand) *machine {
 		m.coming[k] = random.IntN(p.problem.Rows.Count)
 	}
 	m.fillTable()
-	m.evaluate(m.estimated, m.output)
 	return m
 }
 
 func (m *machine) vector() []float64 { return make([]float64, m.problem.Rows.Width) }
 
-// estimate returns the output, which under epochs is as the last restart left it.
+// estimate returns the output. Between restarts it is what a restart now would give.
 func (m *machine) estimate() []float64 {
-	if m.method.Epoch == nil {
+	if e := m.method.Epoch; e != nil && m.time%e.Length != 0 {
+		m.evaluate(m.estimated, m.earlyOutput)
+	} else {
 		m.evaluate(m.estimated, m.output)
 	}
 	return m.estimated
@@ -84,7 +85,6 @@ func (m *machine) epochStep(e *firstorder.Epoch) {
 	if (m.time+1)%e.Length == 0 {
 		m.prepare(m.restart)
 		m.commit(m.restart)
-		m.evaluate(m.estimated, m.output)
 		m.totalWeight = 0
 	}
 }

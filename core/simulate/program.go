@@ -19,15 +19,16 @@ type program struct {
 	// Where each kind of register starts. The shared variables come first.
 	means, owns, commons, inputs, points, average, registers int
 
-	at       []int // the register that holds each point
-	located  []sum // each point, unless it is a register itself
-	steps    []step
-	output   sum
-	averaged sum
-	restart  []assignment
-	drift    *drift // nil if the rows j ≠ i stay
-	timeStep float64
-	theta    float64 // by which the weights of the average grow
+	at          []int // the register that holds each point
+	located     []sum // each point, unless it is a register itself
+	steps       []step
+	output      sum
+	earlyOutput sum // of an epoch that ends now
+	averaged    sum
+	restart     []assignment
+	drift       *drift // nil if the rows j ≠ i stay
+	timeStep    float64
+	theta       float64 // by which the weights of the average grow
 }
 
 // A sum is Σ weights·registers, plus a multiple of the row aᵢ for each sampled gradient in it.
@@ -118,9 +119,16 @@ func (p *program) addEpoch(e *firstorder.Epoch) error {
 		}
 		p.averaged, p.theta = p.sum(e.Average.Of), e.Average.Theta.Float64()
 	}
-	for k, end := range e.Ends() {
+	ends := e.Ends()
+	for k, end := range ends {
 		p.restart = append(p.restart, assignment{k, p.sum(end)})
 	}
+	p.earlyOutput = p.sum(p.method.Output.Substitute(func(role firstorder.Role, k int) firstorder.Linear {
+		if role == firstorder.State {
+			return ends[k]
+		}
+		return firstorder.Variable(role, k)
+	}))
 	return nil
 }
 

@@ -117,14 +117,14 @@ func TestEpochsAgainstAPlainLoop(t *testing.T) {
 		b.Output(z)
 	})
 	x, z, random := 0.0, 0.0, stream(3, 0)
-	for range 3 {
+	for _, length := range []int{5, 5, 5, 1} { // the run ends inside an epoch
 		full, sum := (gradient(0, z)+gradient(1, z)+gradient(2, z)+gradient(3, z))/4, 0.0
-		for k := range 5 {
+		for k := range length {
 			i := random.IntN(4)
 			x -= (gradient(i, x) - gradient(i, z) + full) / 8
 			sum += math.Ldexp(x, k)
 		}
-		z = sum / 31
+		z = sum / (math.Ldexp(1, length) - 1)
 	}
 	got := last(t, m, p, Settings{Epochs: 4, Runs: 1, Seed: 3})
 	wantAt(t, got, z)

@@ -27,16 +27,12 @@ file's constants. An epoch is n steps, or one step of a method that takes full g
 			{Name: "epochs", Type: sdk.Whole, Default: "50", AtLeast: "1", AtMost: "1e9", Help: "length of a run"},
 			{Name: "runs", Type: sdk.Whole, Default: "1", AtLeast: "1", AtMost: "10000", Help: "independent runs to average"},
 		},
+		Measures: []verb.Measure{{Field: "final.squared_distance", Label: "|x − x*|² at the end"}},
 		Prepare: func(_ context.Context, call *verb.Call) error {
 			if _, given := call.Typed("data"); !given || call.Declares("data") {
 				return fault.Inputf("simulate runs %s on a data file: give data=FILE loss=ridge|logistic lambda=X in place of n, m and L", call.Method.Name)
 			}
-			for _, key := range []string{"epochs", "runs"} {
-				if call.Declares(key) {
-					return fault.Inputf("%s has a parameter %s of its own, which simulate needs for itself: rename it", call.Method.Name, key)
-				}
-			}
-			return nil
+			return checkOwnKeys(call, "epochs", "runs")
 		},
 		Bind: seeded(runOnData),
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 	"github.com/lurie-toolbox/lurie/core/simulate"
 	"github.com/lurie-toolbox/lurie/host/internal/figure"
@@ -64,7 +66,7 @@ func (r *dataResult) excess(objective float64) float64 {
 }
 
 func (r *dataResult) Report(page *report.Page) {
-	final, averaged := r.Final, ""
+	final, epochs, averaged := r.Final, english.Plural(r.Final.Epoch, "epoch", ""), ""
 	if len(r.runs) > 1 {
 		averaged = fmt.Sprintf(", on average over %d runs", len(r.runs))
 	}
@@ -72,9 +74,9 @@ func (r *dataResult) Report(page *report.Page) {
 	case r.Diverged:
 		page.Say("%s diverges on these data. Try a smaller step; \"lurie tune\" with the same data finds the best one that is certified.", r.name)
 	case excess == 0:
-		page.Say("After %d epochs, %s has reached the least objective, %s, to rounding%s.", final.Epoch, r.name, report.Digits(r.optimum, 10), averaged)
+		page.Say("After %s, %s has reached the least objective, %s, to rounding%s.", epochs, r.name, report.Digits(r.optimum, 10), averaged)
 	default:
-		page.Say("After %d epochs, %s is %s above the least objective, %s%s.", final.Epoch, r.name, number(excess), report.Digits(r.optimum, 10), averaged)
+		page.Say("After %s, %s is %s above the least objective, %s%s.", epochs, r.name, number(excess), report.Digits(r.optimum, 10), averaged)
 	}
 	page.Heading("From x = 0, with seed %d:", r.Seed)
 	page.Row("epoch", "gradients", "g − g*", "|x − x*|²")
@@ -82,8 +84,8 @@ func (r *dataResult) Report(page *report.Page) {
 		at := r.Trajectory[k]
 		page.Row(fmt.Sprint(at.Epoch), report.Digits(at.Evaluations, 6), number(r.excess(at.Objective)), number(at.Distance))
 	}
-	if e := r.method.Epoch; e != nil && final.Steps < e.Length {
-		page.Say("The output is still the start: %s renews it every %d steps, and the run took %d. Raise epochs.", r.name, e.Length, final.Steps)
+	if e := r.method.Epoch; e != nil {
+		page.Say("%s restarts every %d steps, and the run took %d. Between restarts the figures are those of stopping early.", r.name, e.Length, final.Steps)
 	}
 	if r.TimeStep > 0 {
 		page.Say("An epoch of this flow is one Runge–Kutta step of length %s.", number(r.TimeStep))

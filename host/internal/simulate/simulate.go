@@ -4,15 +4,17 @@ package simulate
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/spf13/pflag"
 
+	"github.com/lurie-toolbox/lurie/host/internal/fault"
 	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
 )
 
 // Verbs returns simulate, for first-order methods and for Markov jump systems.
-func Verbs() []verb.Verb { return []verb.Verb{dataVerb()} }
+func Verbs() []verb.Verb { return []verb.Verb{dataVerb(), chainVerb()} }
 
 const summary = "Run a method on data, or by Monte Carlo, beside what the theory says"
 
@@ -22,6 +24,14 @@ func seeded(run func(context.Context, *verb.Call, uint64) (verb.Result, error)) 
 		seed := flags.Uint64("seed", 0, "seed of the random draws; it gives the same result on any number of cores")
 		return func(ctx context.Context, call *verb.Call) (verb.Result, error) { return run(ctx, call, *seed) }
 	}
+}
+
+// checkOwnKeys refuses a method with a parameter that would be taken for one of the verb's.
+func checkOwnKeys(call *verb.Call, keys ...string) error {
+	if k := slices.IndexFunc(keys, call.Declares); k >= 0 {
+		return fault.Inputf("%s has a parameter %s of its own, which simulate needs for itself: rename it", call.Method.Name, keys[k])
+	}
+	return nil
 }
 
 // someRows returns the few places in a list that a report shows, the first and the last among them.
