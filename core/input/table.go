@@ -80,7 +80,7 @@ func (t *Table) NumbersOf(column *Column) ([]float64, error) {
 			numbers[row] = 1
 		case strings.EqualFold(cell, "false"):
 			numbers[row] = 0
-		case strings.Trim(cell, "0123456789.,+-' \u00a0\u202f") == "" && strings.ContainsAny(cell, ".,"):
+		case strings.Trim(strings.TrimLeft(cell, "+-"), "0123456789.,' \u00a0\u202f") == "" && strings.ContainsAny(cell, "0123456789"):
 			return nil, t.Errorf(row, column.Name, "%.30q is ambiguous: use one decimal mark throughout, and no thousands separator", cell)
 		default:
 			return nil, t.Errorf(row, column.Name, "%.30q is not a finite number", cell)
@@ -132,11 +132,13 @@ func (t *Table) Errorf(row int, column, format string, args ...any) error {
 	return fmt.Errorf("%s: line %d, column %q: %s", t.File, t.Lines[row], column, fmt.Sprintf(format, args...))
 }
 
-// Missing reports whether a cell is empty, or holds what R, NumPy, a
+// Missing reports whether a row has no value.
+func (c *Column) Missing(row int) bool { return math.IsNaN(c.Numbers[row]) && IsMissing(c.cell(row)) }
+
+// IsMissing reports whether a cell is empty, or holds what R, NumPy, a
 // spreadsheet or a database writes for no value.
-func (c *Column) Missing(row int) bool {
-	return math.IsNaN(c.Numbers[row]) &&
-		slices.Contains([]string{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}, strings.ToLower(c.cell(row)))
+func IsMissing(cell string) bool {
+	return slices.Contains([]string{"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"}, strings.ToLower(cell))
 }
 
 func (c *Column) cell(row int) string {

@@ -1,11 +1,7 @@
 package slowest
 
 import (
-	"math"
 	"math/big"
-	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
@@ -16,9 +12,6 @@ const (
 	eliminationFirst = 9
 	// and past this many it takes too long.
 	eliminationLimit = 45
-	// Each round of refinement gains floatBits less the condition number's.
-	refinements = 6
-	floatBits   = 52
 )
 
 // An operator is T − I as whole numbers over a common denominator.
@@ -170,58 +163,4 @@ func eliminate(a [][]big.Int) []big.Int {
 		x[i].Quo(&x[i], &a[i][i])
 	}
 	return x
-}
-
-// refine returns an x whose image under a is positive definite, which decides as well
-// as the exact solution does, or nil. Floats propose it, and whole numbers check it.
-func (o operator) refine(a [][]big.Int) []big.Int {
-	n := len(a)
-	rounded, exponents := mat.NewDense(n, n, nil), make([]int, n)
-	for i, row := range a {
-		for j := range n {
-			exponents[i] = max(exponents[i], row[j].BitLen())
-		}
-		for j := range n {
-			rounded.Set(i, j, scaledFloat(&row[j], -exponents[i]))
-		}
-	}
-	var lu mat.LU
-	lu.Factorize(rounded)
-	// The right side is so long that rounding x to whole numbers does not show in it.
-	unit := uint(slices.Max(exponents) + floatBits)
-	x, image, step := make([]big.Int, n), make([]big.Int, n), mat.NewVecDense(n, nil)
-	var product big.Int
-	for range refinements {
-		for i, row := range a {
-			step.SetVec(i, scaledFloat(product.Sub(product.Lsh(&row[n], unit), &image[i]), -exponents[i]))
-		}
-		_ = lu.SolveVecTo(step, false, step) // a poor solution fails the check
-		if size := mat.Norm(step, 1); math.IsNaN(size) || math.IsInf(size, 0) {
-			return nil
-		}
-		for j := range x {
-			big.NewFloat(step.AtVec(j)).Int(&product)
-			x[j].Add(&x[j], &product)
-		}
-		for i, row := range a {
-			image[i].SetInt64(0)
-			for j := range x {
-				image[i].Add(&image[i], product.Mul(&row[j], &x[j]))
-			}
-		}
-		if o.definite(image) {
-			return x
-		}
-	}
-	return nil
-}
-
-// scaledFloat returns x·2^exponent.
-func scaledFloat(x *big.Int, exponent int) float64 {
-	if x.Sign() == 0 {
-		return 0
-	}
-	f := new(big.Float).SetPrec(floatBits + 1).SetInt(x)
-	scaled, _ := f.SetMantExp(f, exponent).Float64()
-	return scaled
 }

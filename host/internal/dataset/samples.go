@@ -134,8 +134,27 @@ func (s *samples) setLabels(table *input.Table, column *input.Column) error {
 		s.problem.Labels, err = table.NumbersOf(column)
 		return err
 	}
-	return fmt.Errorf("%s: the logistic loss needs two different labels, but %q has %d, such as %.20q; choose another column with label=, or loss=ridge",
-		table.File, column.Name, len(s.classes), s.classes[:min(len(s.classes), 4)])
+	place := ""
+	if third := thirdValue(column); third >= 0 && table.Lines != nil {
+		place = fmt.Sprintf(" (the third is on line %d)", table.Lines[third])
+	}
+	return fmt.Errorf("%s: the logistic loss needs two different labels, but %q has %d%s, such as %.20q; choose another column with label=, or loss=ridge",
+		table.File, column.Name, len(s.classes), place, s.classes[:min(len(s.classes), 4)])
+}
+
+// thirdValue returns the first row by which a column has three different values, or −1.
+func thirdValue(column *input.Column) int {
+	seen := map[string]bool{}
+	for row, x := range column.Numbers {
+		value := fmt.Sprint(x)
+		if math.IsNaN(x) {
+			value = column.Text[row]
+		}
+		if seen[value] = true; len(seen) == 3 {
+			return row
+		}
+	}
+	return -1
 }
 
 // twoClasses returns the different values in order and, if there are two, each label's sign.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/lurie-toolbox/lurie/core/input"
 )
 
 const (
@@ -43,7 +45,7 @@ func findLayout(text string) (layout, error) {
 			continue
 		}
 		splits = true
-		if header, ok := findHeader(records, width); ok {
+		if header, ok := findHeader(records, width); ok && !strings.HasSuffix(header.cells[0], ",") { // else it only pads commas
 			return layout{delimiter, header.cells, header.line}, nil
 		}
 	}
@@ -103,9 +105,7 @@ func usualWidth(records []record) int {
 	return usual
 }
 
-// findHeader returns the record that names the columns. Of several that could,
-// it is the first after the last empty line or comment, so that a row of words
-// under the header is an error and not a new header.
+// findHeader returns the record that names the columns.
 func findHeader(records []record, width int) (header record, found bool) {
 	for i, r := range records {
 		if len(r.cells) < width {
@@ -116,7 +116,7 @@ func findHeader(records []record, width int) (header record, found bool) {
 		}
 		switch {
 		case namesColumns(r.cells, records[i+1:]):
-			if !found || r.line > header.line+1 && len(r.cells) >= len(header.cells) || isComment(header.cells) || len(header.cells) > width && len(r.cells) == width {
+			if !found || isTitle(header, r, width) {
 				header, found = r, true
 			}
 		case found || !slices.ContainsFunc(r.cells, isWord):
@@ -126,6 +126,19 @@ func findHeader(records []record, width int) (header record, found bool) {
 		}
 	}
 	return header, found
+}
+
+// isTitle reports whether the upper of two rows of words is a title that happens to hold
+// the delimiter. Otherwise it is the header, and the lower row will be a fault in the data.
+func isTitle(upper, lower record, width int) bool {
+	names := slices.DeleteFunc(slices.Clone(lower.cells), func(cell string) bool { return cell == "" })
+	for k, name := range names {
+		if input.IsMissing(name) || slices.Contains([]string{"true", "false"}, strings.ToLower(name)) || k > 0 && name == names[k-1] {
+			return false
+		}
+	}
+	sentence := slices.ContainsFunc(upper.cells, func(cell string) bool { return strings.Contains(cell, " ") })
+	return sentence || isComment(upper.cells) || lower.line > upper.line+1 || len(upper.cells) > width && len(lower.cells) == width
 }
 
 // namesColumns reports whether cells are words, or the column numbers that
