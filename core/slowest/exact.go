@@ -72,7 +72,7 @@ func (o operator) mayExceed(at decimal) bool {
 	a := o.shifted(at.value().Rat())
 	var x []big.Int
 	if len(a) > eliminationFirst {
-		x = o.refine(a)
+		x = o.approximate(a)
 	}
 	if x == nil && len(a) > eliminationLimit {
 		return true

@@ -21,7 +21,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -33,11 +32,10 @@ const (
 	// MaxUnknowns is the most second moments that are followed, as with 24 variables.
 	MaxUnknowns = 300
 	// rankingWork bounds candidates × unknowns³, to a fraction of a second.
-	rankingWork = 2e7
-	// The error of a float eigenvalue, relative to the largest: when it stands alone, and
-	// in a Jordan block of size 3, which textbook momentum has.
-	floatError  = 1e-14
-	jordanError = 3e-5
+	rankingWork = 1e7
+	// floatError is a few roundings, and caution allows for a perturbation that happens to do little.
+	floatError = 1e-15
+	caution    = 10
 	// estimateError is a tenth of the tolerance of a search for a rate.
 	estimateError = 1e-5
 )
@@ -120,35 +118,37 @@ func rank(ctx context.Context, m *model[float], instances []Instance) (ranked []
 	return ranked, nil
 }
 
-// floatGap returns the least real part of an eigenvalue of −change, and how wrong it may be.
+// floatGap returns the least real part of an eigenvalue of −change, and how wrong it may
+// be. That is judged by moving the entries a little, to which a Jordan block is very sensitive.
 func floatGap(change matrix[float]) (gap, doubt float64) {
-	var eigen mat.Eigen
 	dense, finite := toDense(change)
-	if !finite || !eigen.Factorize(dense, mat.EigenNone) {
+	if !finite {
 		return 0, math.Inf(1)
 	}
-	values, largest := eigen.Values(nil), 0.0
-	for i, value := range values {
-		largest = max(largest, cmplx.Abs(value), math.Abs(dense.At(i, i))) // both are free of units
-	}
-	gap, lowest := math.Inf(1), math.Inf(1)
-	for i, value := range values {
-		nearest := largest
-		for j, other := range values {
-			if j != i {
-				nearest = min(nearest, cmplx.Abs(value-other))
-			}
+	gap, largest := leastRealPart(dense), 0.0
+	dense.Apply(func(i, j int, x float64) float64 {
+		if i == j {
+			largest = max(largest, math.Abs(x)) // only the diagonal is free of units
 		}
-		relative := jordanError
-		if nearest > 0 {
-			relative = min(relative, floatError*(largest/nearest)*(largest/nearest))
-		}
-		gap, lowest = min(gap, -real(value)), min(lowest, -real(value)-relative*largest)
+		return x * (1 + floatError*float64((7*i+3*j*j)%11-5))
+	}, dense)
+	doubt = caution * (math.Abs(leastRealPart(dense)-gap) + floatError*largest)
+	switch {
+	case math.IsNaN(doubt):
+		return 0, math.Inf(1)
+	case math.Abs(gap) <= floatError*largest:
+		return 0, doubt
 	}
-	if math.Abs(gap) <= floatError*largest {
-		return 0, gap - lowest + floatError*largest
+	return gap, doubt
+}
+
+// leastRealPart returns that of an eigenvalue of −a, or NaN.
+func leastRealPart(a *mat.Dense) float64 {
+	var eigen mat.Eigen
+	if !eigen.Factorize(a, mat.EigenNone) {
+		return math.NaN()
 	}
-	return gap, gap - lowest
+	return -real(slices.MaxFunc(eigen.Values(nil), func(x, y complex128) int { return cmp.Compare(real(x), real(y)) }))
 }
 
 // confirm brackets the gap of the first instance exactly, and of each other that
