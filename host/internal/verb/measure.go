@@ -6,6 +6,7 @@ import "io"
 type Measure struct {
 	Field string // its path, with dots: "steady.mse"
 	Label string // for an axis
+	Per   string // if set, the path of a word that completes the label: "iteration"
 
 	// Beside, if set, is the path of a reference to draw with it, and BesideLabel its name in a legend.
 	Beside, BesideLabel string
