@@ -69,11 +69,12 @@ type Lyapunov struct {
 type wording struct {
 	*firstorder.Notation
 	*Theorem
+	units     units
 	phi, last string
 }
 
 func (t *Theorem) wording() wording {
-	w := wording{Notation: t.System.Method.Notation(), Theorem: t}
+	w := wording{Notation: t.System.Method.Notation(), Theorem: t, units: t.System.units}
 	w.phi, w.last = w.Fresh("φ"), w.Fresh("u")
 	return w
 }
@@ -84,7 +85,7 @@ func (t *Theorem) Presumes() string {
 	if terms.gradients == nil {
 		return ""
 	}
-	stored := w.unscaled(firstorder.Combination(firstorder.Other, terms.gradients)).Times(t.System.units.gradient)
+	stored := w.units.original(firstorder.Combination(firstorder.Other, terms.gradients)).Times(w.units.gradient)
 	condition := w.Sum(stored) + " = ∇f_j(" + w.storedPoint(terms) + ") for each j"
 	if w.addsPoints(terms) {
 		condition += ", at any points " + w.storedPoint(terms)
@@ -116,18 +117,11 @@ func (t *Theorem) Lyapunov() (l Lyapunov) {
 	return l
 }
 
-// unscaled rewrites a function of the scaled variables in the method's own.
-func (w wording) unscaled(l firstorder.Linear) firstorder.Linear {
-	return l.Substitute(func(role firstorder.Role, k int) firstorder.Linear {
-		return firstorder.Variable(role, k).Times(w.System.units.of(role, k).Inv())
-	})
-}
-
 func (w wording) storedPoint(terms storageTerms) string {
 	if w.addsPoints(terms) {
 		return w.phi + "[j]"
 	}
-	return w.Sum(w.unscaled(firstorder.Combination(firstorder.Other, terms.points)))
+	return w.Sum(w.units.original(firstorder.Combination(firstorder.Other, terms.points)))
 }
 
 // coordinate returns a name, and how many times the named vector the coordinate is.
@@ -136,11 +130,11 @@ func (w wording) coordinate(c coordinate) (string, exact.Number) {
 	case meanPoint:
 		return "mean(" + w.phi + ")", one
 	case lastGradient:
-		return "∇g(" + w.last + ")", w.System.units.gradient.Inv()
+		return "∇g(" + w.last + ")", w.units.gradient.Inv()
 	case lastMove:
 		return w.Point(w.System.Method.Queried()[0]) + " − " + w.last, one
 	}
-	sum := w.unscaled(c.sum)
+	sum := w.units.original(c.sum)
 	if len(sum) == 1 {
 		return w.Sum(firstorder.Variable(sum[0].Role, sum[0].Index)), sum[0].Coefficient
 	}
@@ -164,7 +158,7 @@ func (w wording) matrix(p quadratic, coordinates []coordinate) (names []string, 
 }
 
 func (w wording) storage(terms storageTerms) Storage {
-	v, perL := Storage{Name: terms.name}, w.System.units.gradient.Inv()
+	v, perL := Storage{Name: terms.name}, w.units.gradient.Inv()
 	v.Coordinates, v.P = w.matrix(terms.p, terms.coordinates)
 	var rows []coordinate
 	for k := range w.System.Method.Tables {
@@ -175,7 +169,7 @@ func (w wording) storage(terms storageTerms) Storage {
 		v.Rows[len(rows)] = w.storedPoint(terms)
 	}
 	for _, t := range terms.values {
-		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL), "(g(" + w.Sum(w.unscaled(t.at.sum)) + ") − g*)"})
+		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL), "(g(" + w.Sum(w.units.original(t.at.sum)) + ") − g*)"})
 	}
 	for _, t := range terms.slacks {
 		name, pair := "h_g(", []string{w.last, "x*"}
@@ -195,12 +189,3 @@ func (w wording) storage(terms storageTerms) Storage {
 func (s *System) AfterFirstStep() bool { return s.memory }
 
 func (s *System) continuous() bool { return s.Method.Schedule == firstorder.Flow }
-
-// Rest returns the shared variables of a start at rest, as multiples of x₀.
-func (s *System) Rest() exact.Vector {
-	rest := make(exact.Vector, len(s.fixed.States))
-	for k, e := range s.fixed.States {
-		rest[k] = e.Mul(s.units.states[k])
-	}
-	return rest
-}

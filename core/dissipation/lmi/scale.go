@@ -7,12 +7,15 @@ import (
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 )
 
-// units holds the size of each variable when |x − x*| is 1. Any positive sizes
-// would be sound. These follow a change of units or a rescaled variable exactly,
-// so that neither changes the system.
+// units is a change of variables. Any would be sound; this one makes the system
+// well scaled, and the same whatever units the method was written in.
 type units struct {
+	// The size of each variable when |x − x*| is 1.
 	gradient       exact.Number
 	states, tables exact.Vector
+	// Shared variable k is then measured from follows[k] times the leader.
+	leader  int
+	follows exact.Vector
 }
 
 func (u units) of(role firstorder.Role, k int) exact.Number {
@@ -34,7 +37,58 @@ func (u units) measure(l firstorder.Linear, unit exact.Number) firstorder.Linear
 	for k, t := range l {
 		l[k].Coefficient = t.Coefficient.Mul(u.of(t.Role, t.Index)).Div(unit)
 	}
+	return l.Plus(u.led(l), firstorder.Variable(firstorder.State, u.leader))
+}
+
+// original undoes measure, at the unit 1.
+func (u units) original(l firstorder.Linear) firstorder.Linear {
+	l = l.Plus(u.led(l).Neg(), firstorder.Variable(firstorder.State, u.leader))
+	for k, t := range l {
+		l[k].Coefficient = t.Coefficient.Div(u.of(t.Role, t.Index))
+	}
 	return l
+}
+
+// led returns how much of the leader the followers in l bring with them.
+func (u units) led(l firstorder.Linear) exact.Number {
+	return l.Row(firstorder.State, len(u.follows)).Dot(u.follows)
+}
+
+// measureStates is measureEach for the rules of the shared variables.
+func (u units) measureStates(rules []firstorder.Linear, frequency exact.Number) []firstorder.Linear {
+	rules = u.measureEach(rules, u.states.Times(frequency))
+	for k, multiple := range u.follows {
+		if !multiple.IsZero() {
+			rules[k] = rules[k].Plus(multiple.Neg(), rules[u.leader])
+		}
+	}
+	return rules
+}
+
+// follow finds the shared variables that stay close together, as a momentum
+// method's last two iterates do, and measures them from the first. A storage
+// weighs their difference far more than their common value, which would
+// otherwise be lost in rounding. They are those that rest at a multiple of x*
+// and lose or gain a fair part of their own value in each step.
+func (u *units) follow(m *firstorder.Method, fixed firstorder.FixedPoint) {
+	if m.Schedule == firstorder.Flow {
+		return
+	}
+	fairPart := exact.Frac(1, 4)
+	u.leader, u.follows = -1, make(exact.Vector, len(u.states))
+	for k, e := range fixed.States {
+		var change exact.Number
+		for _, mode := range m.Steps[len(m.Steps)-1].Modes {
+			change = change.Add(mode.Probability.Mul(mode.States[k].At(firstorder.State, k).Sub(one).Abs()))
+		}
+		switch {
+		case e.IsZero() || change.Cmp(fairPart) < 0:
+		case u.leader < 0:
+			u.leader = k
+		default:
+			u.follows[k] = exact.Int(int64(e.Sign() * fixed.States[u.leader].Sign()))
+		}
+	}
 }
 
 func (u units) measureEach(rules []firstorder.Linear, unit exact.Vector) []firstorder.Linear {
@@ -48,7 +102,7 @@ func (u units) measureEach(rules []firstorder.Linear, unit exact.Vector) []first
 // newUnits takes each size from the fixed point, or else from the largest term
 // of a rule among those whose sizes are known.
 func newUnits(m *firstorder.Method, fixed firstorder.FixedPoint, frequency exact.Number) units {
-	u := units{m.Class.L, make(exact.Vector, len(m.States)), make(exact.Vector, len(m.Tables))}
+	u := units{gradient: m.Class.L, states: make(exact.Vector, len(m.States)), tables: make(exact.Vector, len(m.Tables))}
 	for k := range u.states {
 		u.states[k] = fixed.States[k].Abs()
 	}
@@ -58,7 +112,7 @@ func newUnits(m *firstorder.Method, fixed firstorder.FixedPoint, frequency exact
 		}
 	}
 	for range len(u.states) + len(u.tables) {
-		known := units{u.gradient, slices.Clone(u.states), slices.Clone(u.tables)}
+		known := units{gradient: u.gradient, states: slices.Clone(u.states), tables: slices.Clone(u.tables)}
 		for _, mode := range m.Steps[len(m.Steps)-1].Modes {
 			known.infer(u.states, firstorder.State, mode.States, frequency)
 			known.infer(u.tables, firstorder.Own, mode.Own, frequency)
@@ -109,17 +163,14 @@ func (s *System) normalise(fixed firstorder.FixedPoint) {
 	m := *s.Method
 	s.Frequency = frequency(&m)
 	u := newUnits(&m, fixed, s.Frequency)
-	s.units, s.scaled = u, &m
-	for k, e := range fixed.States {
-		s.fixed.States = append(s.fixed.States, e.Div(u.states[k]))
-	}
+	u.follow(&m, fixed)
+	s.units, s.scaled, s.Rest = u, &m, fixed.States
 	m.Class, m.Output = scaledClass(m.Class), u.measure(m.Output, one)
 	m.Points = changed(m.Points, func(p *firstorder.Point) { p.At = u.measure(p.At, one) })
 	m.Inputs = changed(m.Inputs, func(in *firstorder.Input) { in.Absolute = in.Absolute.Div(u.gradient) })
-	perStep := u.states.Times(s.Frequency)
 	m.Steps = changed(m.Steps, func(step *firstorder.Step) {
 		step.Modes = changed(step.Modes, func(mode *firstorder.Mode) {
-			mode.States = u.measureEach(mode.States, perStep)
+			mode.States = u.measureStates(mode.States, s.Frequency)
 			mode.Own, mode.Others = u.measureEach(mode.Own, u.tables), u.measureEach(mode.Others, u.tables)
 		})
 	})
@@ -135,7 +186,7 @@ func (s *System) normalise(fixed firstorder.FixedPoint) {
 
 func (u units) measureEpoch(e firstorder.Epoch) *firstorder.Epoch {
 	e.Keep = changed(e.Keep, func(row *firstorder.Linear) { *row = u.measure(*row, one) })
-	e.Restart = u.measureEach(e.Restart, u.states)
+	e.Restart = u.measureStates(e.Restart, one)
 	if e.Average != nil {
 		e.Average = new(*e.Average)
 		e.Average.Of = u.measure(e.Average.Of, one)

@@ -105,7 +105,7 @@ func (sc *scene) facts() *inequality {
 	// With equal curvatures the facts would lose the function values, so the
 	// class is widened a little.
 	widened := func(least exact.Number) firstorder.Curvature {
-		if most := exact.Frac(999, 1000); least.Cmp(most) > 0 {
+		if most := exact.Frac(9999, 10000); least.Cmp(most) > 0 {
 			least = most
 		}
 		return firstorder.Curvature{Least: least, L: one}
@@ -118,9 +118,10 @@ func (sc *scene) facts() *inequality {
 
 // resting returns the state e·x₀: the fixed point, with x₀ in place of x*.
 func (s *System) resting(x0 vector) []vector {
-	state := make([]vector, len(s.fixed.States))
-	for k, e := range s.fixed.States {
-		state[k] = x0.times(e)
+	state := make([]vector, len(s.Rest))
+	for k := range state {
+		variable := s.units.original(firstorder.Variable(firstorder.State, k))
+		state[k] = x0.times(variable.Row(firstorder.State, len(state)).Dot(s.Rest))
 	}
 	return state
 }

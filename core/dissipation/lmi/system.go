@@ -80,11 +80,12 @@ type System struct {
 	Blocks    []Block
 	// Frequency converts the factor Gap into a flow's decay. It is otherwise 1.
 	Frequency exact.Number
+	// Rest holds the shared variables of a start at rest, as multiples of x₀.
+	Rest exact.Vector
 
 	scaled   *firstorder.Method // with L = 1 and variables of size 1
 	units    units
-	fixed    firstorder.FixedPoint // of scaled
-	stage    int                   // given to new unknowns and blocks
+	stage    int // given to new unknowns and blocks
 	storages []storageTerms
 	// output is the output in the symbols of Blocks[positive], a lower bound on V.
 	output   exact.Vector

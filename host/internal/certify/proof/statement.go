@@ -72,7 +72,7 @@ func Assumptions(t *lmi.Theorem) []string {
 	if t.Start.Sign() > 0 || !t.System.HasGap() {
 		var values []string
 		names := t.System.Method.Notation()
-		for k, e := range t.System.Rest() {
+		for k, e := range t.System.Rest {
 			value := e.Short() + "·x_0"
 			if e.IsZero() {
 				value = "0"
