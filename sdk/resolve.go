@@ -108,7 +108,7 @@ func (r *resolver) read(p Param, v *value) (err error) {
 	case Choice:
 		fits = slices.Contains(p.Choices, v.Text)
 	case Choices:
-		fits = !slices.ContainsFunc(splitList(v.Text), func(item string) bool { return !slices.Contains(p.Choices, item) })
+		fits = !slices.ContainsFunc(SplitList(v.Text), func(item string) bool { return !slices.Contains(p.Choices, item) })
 	case MDPFile:
 		fits = v.MDP != nil
 	case TableFile:
@@ -176,7 +176,7 @@ func (r *resolver) checkRange(p Param, x exact.Number) error {
 // wholes reads a list whose items are a number, first:last or first:last:stride.
 func (r *resolver) wholes(p Param, text string) ([]int64, error) {
 	var list []int64
-	for _, item := range splitList(text) {
+	for _, item := range SplitList(text) {
 		var parts []int64
 		for i, part := range strings.SplitN(item, ":", 3) {
 			x, err := expr.Value(part, r.number)

@@ -93,7 +93,7 @@ func (v Values) Ints(name string) []int64 { return v.get(name, Wholes).wholes }
 func (v Values) Text(name string) string { return v.get(name).Text }
 
 // List returns a Choices parameter.
-func (v Values) List(name string) []string { return splitList(v.get(name, Choices).Text) }
+func (v Values) List(name string) []string { return SplitList(v.get(name, Choices).Text) }
 
 // MDP returns an MDPFile parameter.
 func (v Values) MDP(name string) *input.MDP { return v.get(name, MDPFile).MDP }
@@ -104,8 +104,8 @@ func (v Values) Table(name string) *input.Table { return v.get(name, TableFile).
 // Arrays returns an ArraysFile parameter.
 func (v Values) Arrays(name string) *input.Arrays { return v.get(name, ArraysFile).Arrays }
 
-// splitList splits text at the commas that stand outside parentheses.
-func splitList(text string) []string {
+// SplitList splits text at the commas that stand outside parentheses.
+func SplitList(text string) []string {
 	var items []string
 	depth, start := 0, 0
 	for i, r := range text {
