@@ -3,6 +3,11 @@ package sdp
 import (
 	"context"
 	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // dependent is the sine of the angle between a column of J and the span of the
@@ -14,47 +19,52 @@ const dependent = 4e-15
 // which would square its condition number. Column i of J holds the cells of
 // WᵀA_iK for every block.
 type frontalQR struct {
-	m       *model
-	fronts  []front
-	touched [][]int32 // the unknowns of each block; nil for a bound
-	bounds  []int     // 1×1 blocks in one unknown: they start the diagonal of R and take no row
-	flops   float64
-	cells   float64 // memory that the factorisation needs
+	m      *model
+	fronts []front
+	bounds []int // 1×1 blocks in one unknown: they start the diagonal of R and take no row
+	flops  float64
+	cells  float64 // memory that the factorisation needs
 
-	diagonal, length []float64 // squares, by unknown: the bounds' share of a column, and all of it
-	local            []int32   // column of an unknown in the block or front at hand
-	stack            []float64 // the front at hand, by columns
-	tiles, products  []float64
+	// Squared lengths, by unknown: of the bounds' part of its column of J, and of
+	// the finished part of its column of R.
+	diagonal, above []float64
+	local           []int32   // column of an unknown in the front at hand
+	stack           []float64 // the rows of that front
+	half            []float64 // scratch for one block's rows
 }
 
 func planQR(m *model) *frontalQR {
-	q := &frontalQR{m: m, touched: make([][]int32, len(m.spans)), local: make([]int32, m.unknowns)}
+	q := &frontalQR{m: m, local: make([]int32, m.unknowns)}
+	touched := make([][]int32, len(m.spans))
+	var unknowns []int32
 	for k, s := range m.spans {
+		first := len(unknowns)
 		m.eachTerm(k, 0, func(t term) {
 			if q.local[t.unknown] != int32(k+1) {
-				q.local[t.unknown] = int32(k + 1)
-				q.touched[k] = append(q.touched[k], t.unknown)
+				q.local[t.unknown], unknowns = int32(k+1), append(unknowns, t.unknown)
 			}
 		})
-		if s.size == 1 && len(q.touched[k]) == 1 {
-			q.bounds, q.touched[k] = append(q.bounds, k), nil
+		if touched[k] = unknowns[first:]; s.size == 1 && len(touched[k]) == 1 {
+			q.bounds, touched[k] = append(q.bounds, k), nil
 		}
-		q.flops += 4 * math.Pow(float64(s.size), 3) * float64(len(q.touched[k]))
 	}
-	q.fronts = planFronts(m, q.touched)
+	q.fronts = planFronts(m, touched)
 	largest := 0.0
 	for _, f := range q.fronts {
 		rows, columns := float64(f.rows), float64(len(f.columns))
 		q.flops += 2 * rows * columns * columns
+		for _, k := range f.blocks {
+			q.flops += 4 * math.Pow(float64(m.spans[k].size), 3) * columns
+		}
 		q.cells += columns * columns
 		largest = max(largest, rows*columns)
 	}
-	q.cells += 3 * largest
+	q.cells += 2 * largest
 	return q
 }
 
 func (q *frontalQR) allocate() {
-	var factor, stack, tiles int
+	var factor, stack int
 	for _, f := range q.fronts {
 		factor += len(f.columns) * len(f.columns)
 		stack = max(stack, f.rows*len(f.columns))
@@ -64,26 +74,22 @@ func (q *frontalQR) allocate() {
 		n := len(q.fronts[i].columns)
 		q.fronts[i].r, all = all[:n*n], all[n*n:]
 	}
-	for k, s := range q.m.spans {
-		tiles = max(tiles, len(q.touched[k])*s.size*s.size)
-	}
-	q.stack = make([]float64, stack)
-	carve(tiles, &q.tiles, &q.products)
-	carve(q.m.unknowns, &q.diagonal, &q.length)
+	carve(stack, &q.stack, &q.half)
+	carve(q.m.unknowns, &q.diagonal, &q.above)
 }
 
 func (q *frontalQR) factor(ctx context.Context, at *iterate) {
-	if q.length == nil {
+	if q.above == nil {
 		q.allocate()
 	}
 	clear(q.diagonal)
+	clear(q.above)
 	for _, k := range q.bounds {
 		var sum term
 		q.m.eachTerm(k, at.gamma, func(t term) { sum = term{t.unknown, t.cell, sum.value + t.value} })
 		v := at.w[sum.cell] * sum.value * at.k[sum.cell]
 		q.diagonal[sum.unknown] += v * v
 	}
-	copy(q.length, q.diagonal)
 	for i := range q.fronts {
 		q.assemble(&q.fronts[i], at)
 		q.triangulate(ctx, &q.fronts[i])
@@ -92,106 +98,92 @@ func (q *frontalQR) factor(ctx context.Context, at *iterate) {
 
 // assemble stacks the rows of a front.
 func (q *frontalQR) assemble(f *front, at *iterate) {
-	clear(q.stack[:f.rows*len(f.columns)])
-	row := 0
-	for _, k := range f.blocks {
-		n, count := q.m.spans[k].size, len(q.touched[k])
-		tiles := q.scaledTiles(k, at)
-		q.number(f.columns)
-		for j, unknown := range q.touched[k] {
-			column := q.stack[int(q.local[unknown])*f.rows+row:][:n*n]
-			for a := range n {
-				source := tiles[(a*count+j)*n:][:n]
-				for b, v := range source {
-					column[a*n+b] = v
-				}
-			}
-			q.length[unknown] += dot(column, column)
-		}
-		row += n * n
-	}
-	q.number(f.columns)
-	for _, c := range f.children {
-		child := &q.fronts[c]
-		order := len(child.columns)
-		for j, unknown := range child.left() {
-			column := q.stack[int(q.local[unknown])*f.rows+row:][:j+1]
-			for i := range column {
-				column[i] = child.r[(child.pivots+i)*order+child.pivots+j]
-			}
-		}
-		row += len(child.left())
-	}
-}
-
-func (q *frontalQR) number(unknowns []int32) {
-	for j, unknown := range unknowns {
+	for j, unknown := range f.columns {
 		q.local[unknown] = int32(j)
 	}
+	width := len(f.columns)
+	rows := q.stack[:f.rows*width]
+	clear(rows)
+	for _, k := range f.blocks {
+		q.scaleBlock(rows, width, k, at)
+		rows = rows[q.m.spans[k].size*q.m.spans[k].size*width:]
+	}
+	for _, c := range f.children {
+		child := &q.fronts[c]
+		for i, order := child.pivots, len(child.columns); i < order; i++ {
+			for j := i; j < order; j++ {
+				rows[q.local[child.columns[j]]] = child.r[i*order+j]
+			}
+			rows = rows[width:]
+		}
+	}
 }
 
-// scaledTiles returns the matrices WᵀA_iK of block k side by side. Laid out so,
-// all of them are scaled by two products.
-func (q *frontalQR) scaledTiles(k int, at *iterate) []float64 {
-	s, count := q.m.spans[k], len(q.touched[k])
+// scaleBlock fills in the rows of block k, one for each cell. With the unknowns
+// as the innermost index, matrix products scale all the A_i at once.
+func (q *frontalQR) scaleBlock(rows []float64, width, k int, at *iterate) {
+	s := q.m.spans[k]
 	n := s.size
-	tiles := q.tiles[:count*n*n]
-	clear(tiles)
-	q.number(q.touched[k])
 	q.m.eachTerm(k, at.gamma, func(t term) {
-		cell := uint32(int(t.cell) - s.offset)
-		row, col := int(cell/uint32(n)), int(cell%uint32(n))
-		tiles[(row*count+int(q.local[t.unknown]))*n+col] += t.value
+		rows[(int(t.cell)-s.offset)*width+int(q.local[t.unknown])] += t.value
 	})
 	if n == 1 {
-		scale(tiles, at.w[s.offset]*at.k[s.offset])
-		return tiles
+		scale(rows[:width], at.w[s.offset]*at.k[s.offset])
+		return
 	}
-	mul(n, count*n, n, s.of(at.wT), tiles, q.products)
-	mul(n*count, n, n, q.products, s.of(at.k), tiles)
-	return tiles
+	mul(n, n*width, n, s.of(at.wT), rows, q.half)
+	for i := range n {
+		kernel.Gemm(blas.Trans, blas.NoTrans, 1, kernel.Matrix(n, n, s.of(at.k)),
+			kernel.Matrix(n, width, q.half[i*n*width:]), 0, kernel.Matrix(n, width, rows[i*n*width:]))
+	}
 }
 
 // triangulate reflects the stack, column by column, into a triangle above it
 // that starts as the diagonal of the bounds.
 func (q *frontalQR) triangulate(ctx context.Context, f *front) {
 	const rowsWorthAPoll = 1000
-	order, rows := len(f.columns), f.rows
+	order := len(f.columns)
 	for j, unknown := range f.columns {
-		if rows > rowsWorthAPoll && ctx.Err() != nil {
+		if f.rows > rowsWorthAPoll && ctx.Err() != nil {
 			return
 		}
-		v, r := q.stack[j*rows:][:rows], f.r[j*order+j:(j+1)*order]
+		r := f.r[j*order+j : (j+1)*order]
+		part := func(col, cols int) blas64.General { return window(q.stack, order, 0, col, f.rows, cols) }
+		if clear(r); f.rows > 0 {
+			kernel.Gemm(blas.Trans, blas.NoTrans, 1, part(j, 1), part(j, len(r)), 0, kernel.Matrix(1, len(r), r))
+		}
 		var top, least float64
 		if j < f.pivots {
-			top, least = q.diagonal[unknown], dependent*dependent*q.length[unknown]
+			top, least = q.diagonal[unknown], dependent*dependent*q.above[unknown]
 		}
-		square := top + dot(v, v)
-		if square <= least {
+		if r[0] += top; r[0] <= least {
 			clear(r)
 			continue
 		}
-		r[0] = math.Sqrt(square)
-		inverse, pull := 1/r[0], -1/(r[0]+math.Sqrt(top))
-		for c := 1; c < len(r); c++ {
-			column := q.stack[(j+c)*rows:][:rows]
-			r[c] = dot(v, column) * inverse
-			axpy(r[c]*pull, v, column)
+		length := math.Sqrt(r[0])
+		scale(r, 1/length)
+		if f.rows > 0 {
+			kernel.Gemm(blas.NoTrans, blas.NoTrans, -1/(length+math.Sqrt(top)), part(j, 1), kernel.Matrix(1, len(r)-1, r[1:]), 1, part(j+1, len(r)-1))
+		}
+		if j < f.pivots {
+			for c, v := range r {
+				q.above[f.columns[j+c]] += v * v
+			}
 		}
 	}
 }
 
-// solve overwrites x with M⁻¹x. It borrows q.length, which only a factorisation needs.
+// solve overwrites x with M⁻¹x. It borrows q.above, which only a factorisation needs.
 func (q *frontalQR) solve(x []float64) {
 	for i := range q.fronts {
 		f := &q.fronts[i]
-		part := gather(q.length, x, f.columns)
+		part := gather(q.above, x, f.columns)
 		forward(f.r, part, f.pivots)
 		scatter(x, f.columns, part)
 	}
 	for i := len(q.fronts) - 1; i >= 0; i-- {
 		f := &q.fronts[i]
-		part := gather(q.length, x, f.columns)
+		part := gather(q.above, x, f.columns)
 		backward(f.r, part, f.pivots)
 		scatter(x, f.columns[:f.pivots], part)
 	}
