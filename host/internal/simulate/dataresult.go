@@ -179,7 +179,7 @@ func (r *dataResult) series(value func(record) float64) figure.Series {
 // certifiedSeries draws the certified rate from the run's start. It shows a slope, and is
 // not a bound: the theorem has a constant in front.
 func (r *dataResult) certifiedSeries(runs figure.Series) figure.Series {
-	const underRounding = 1e-34 // of the start, where no run can follow
+	const underRounding = 1e-24 // of the start; near there rounding stops a run, which would seem to fall behind
 	s := figure.Series{Name: "certified rate", Dashed: true}
 	for k, at := range r.Trajectory {
 		y := runs.Y[0]
