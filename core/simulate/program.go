@@ -94,6 +94,8 @@ func compile(m *firstorder.Method, problem *regression.Problem) (*program, error
 	return p, nil
 }
 
+var errModes = errors.New("the probabilities of the modes must be positive and sum to 1")
+
 func (p *program) addStep(s firstorder.Step) error {
 	var total exact.Number
 	var probabilities []float64
@@ -146,10 +148,9 @@ func (p *program) mode(given firstorder.Mode) (result mode) {
 		set(firstorder.State, k, next)
 	}
 	for t, others := range given.Others {
-		jump := given.Own[t].Plus(exact.Int(-1), recast(others, firstorder.Own, firstorder.Read))
 		// Where a rule reads ∇f_j, its input's register holds their mean.
-		set(firstorder.Mean, t, recast(others, firstorder.Mean, firstorder.OtherRead).Plus(p.method.Class.N.Inv(), jump))
-		set(common, t, recast(others, common, ""))
+		set(firstorder.Mean, t, others.Recast(firstorder.Mean, firstorder.OtherRead).Plus(p.method.Class.N.Inv(), given.Jump(t)))
+		set(common, t, others.Recast(common, ""))
 		set(firstorder.Own, t, given.Own[t])
 	}
 	var errorInputs []int
@@ -171,22 +172,6 @@ func reading(input int) func(firstorder.Term) bool {
 	return func(t firstorder.Term) bool {
 		return t.Index == input && (t.Role == firstorder.Read || t.Role == firstorder.OtherRead)
 	}
-}
-
-// recast gives new roles to row j and to its gradients. An empty role drops the term.
-func recast(l firstorder.Linear, row, gradient firstorder.Role) firstorder.Linear {
-	return l.Substitute(func(role firstorder.Role, k int) firstorder.Linear {
-		switch role {
-		case firstorder.Other:
-			role = row
-		case firstorder.OtherRead:
-			role = gradient
-		}
-		if role == "" {
-			return nil
-		}
-		return firstorder.Variable(role, k)
-	})
 }
 
 func (p *program) register(role firstorder.Role, k int) int {
@@ -219,11 +204,4 @@ func (p *program) sum(l firstorder.Linear) (s sum) {
 		}
 	}
 	return s
-}
-
-// bytes returns the memory of one machine.
-func (p *program) bytes() float64 {
-	rows := p.problem.Rows
-	vectors := 2*p.registers + len(p.method.Inputs) + len(p.method.Tables)*rows.Count
-	return 8 * float64(vectors) * float64(rows.Width)
 }

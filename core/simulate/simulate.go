@@ -17,7 +17,6 @@ package simulate
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -27,6 +26,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/core/input"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 	"github.com/lurie-toolbox/lurie/core/regression"
 )
@@ -67,6 +67,20 @@ type MemoryError struct{ Bytes float64 }
 
 func (e *MemoryError) Error() string { return fmt.Sprintf("a run needs %.3g bytes", e.Bytes) }
 
+// Together returns how many runs fit in memory at once, or a [*MemoryError] if none does.
+func (s Settings) Together(m *firstorder.Method, rows *input.Rows) (int, error) {
+	// Each register has a spare, and each input the point that it was taken at.
+	vectors := 2*(len(m.States)+3*len(m.Tables)+len(m.Points)+1) + 3*len(m.Inputs) + len(m.Tables)*rows.Count
+	bytes := 8 * float64(vectors) * float64(rows.Width)
+	switch {
+	case s.Memory == 0:
+		return s.Runs, nil
+	case bytes > float64(s.Memory):
+		return 0, &MemoryError{bytes}
+	}
+	return int(float64(s.Memory) / bytes), nil
+}
+
 // StepsPerEpoch returns n for a method that reads single terms, and otherwise 1.
 func StepsPerEpoch(m *firstorder.Method, n int) int {
 	if m.Has(firstorder.Sample) || m.Has(firstorder.Component) || len(m.Tables) > 0 {
@@ -84,11 +98,9 @@ func OnData(ctx context.Context, m *firstorder.Method, p *regression.Problem, mi
 	if err != nil {
 		return nil, err
 	}
-	together := s.Runs
-	if s.Memory > 0 {
-		if together = int(float64(s.Memory) / code.bytes()); together < 1 {
-			return nil, &MemoryError{code.bytes()}
-		}
+	together, err := s.Together(m, &p.Rows)
+	if err != nil {
+		return nil, err
 	}
 	curves := &Curves{Runs: make([][]Record, s.Runs), TimeStep: code.timeStep}
 	plan := code.plan(s.Epochs)
@@ -185,5 +197,3 @@ func (l law) draw(random *rand.Rand) int {
 	k, _ := slices.BinarySearch(l, (1-random.Float64())*l[len(l)-1])
 	return k
 }
-
-var errModes = errors.New("the probabilities of the modes must be positive and sum to 1")

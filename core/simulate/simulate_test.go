@@ -187,7 +187,7 @@ func TestExplicitMatricesAndErrors(t *testing.T) {
 		x := b.State("x")
 		b.Next(x, x.Plus(b.Inexact(b.Sample(x), exact.Int(1), exact.Int(2)).Times(step)))
 	})
-	for m, want := range map[*firstorder.Method]float64{explicit: math.Pow(0.75+0.25*9/16, 2), inexact: (10.0/16+1.0/16)*10/16 + 1.0/16} {
+	for m, want := range map[*firstorder.Method]float64{explicit: 57.0 / 64 * 57 / 64, inexact: (10.0/16+1.0/16)*10/16 + 1.0/16} {
 		if got := last(t, m, p, Settings{Epochs: 1, Runs: 5000}).Distance; !scalar.EqualWithinRel(got, want, 0.03) {
 			t.Errorf("got %v, want %v", got, want)
 		}

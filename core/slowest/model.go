@@ -106,22 +106,9 @@ func (m *model[T]) mode(given firstorder.Mode) mode[T] {
 	}
 	for _, t := range m.tables {
 		result.others = append(result.others, m.sum(given.Others[t].Plus(minus, firstorder.Variable(firstorder.Other, t))))
-		result.jumps = append(result.jumps, m.sum(jump(given, t)))
+		result.jumps = append(result.jumps, m.sum(given.Jump(t)))
 	}
 	return result
-}
-
-// jump returns the rule for row i of a table, less the other rows' rule at j = i.
-func jump(mode firstorder.Mode, table int) firstorder.Linear {
-	return mode.Own[table].Plus(exact.Int(-1), mode.Others[table].Substitute(func(role firstorder.Role, k int) firstorder.Linear {
-		switch role {
-		case firstorder.Other:
-			role = firstorder.Own
-		case firstorder.OtherRead:
-			role = firstorder.Read
-		}
-		return firstorder.Variable(role, k)
-	}))
 }
 
 func (m *model[T]) sum(l firstorder.Linear) (s sum[T]) {

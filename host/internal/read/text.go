@@ -34,7 +34,7 @@ func decode(path, raw string) (string, error) {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	if strings.IndexByte(text, 0) >= 0 {
-		return "", fmt.Errorf("%s is not a text file: save it as UTF-8 text (a spreadsheet as CSV)", path)
+		return "", fmt.Errorf("%s is not a text file: save it as UTF-8 text (a spreadsheet as CSV), or unpack it if it is compressed", path)
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
 }

@@ -45,10 +45,6 @@ func runOnData(ctx context.Context, call *verb.Call, seed uint64) (verb.Result, 
 		return nil, err
 	}
 	method := description.FirstOrder
-	minimizer, err := set.Minimizer(ctx)
-	if err != nil {
-		return nil, err
-	}
 	settings := simulate.Settings{
 		Epochs: call.Values.Int("epochs"), Runs: call.Values.Int("runs"), Seed: seed,
 		Memory:  memory.TotalMemory() / 2, // the rest is for the data, and for everyone else
@@ -57,11 +53,17 @@ func runOnData(ctx context.Context, call *verb.Call, seed uint64) (verb.Result, 
 	if method.Schedule == firstorder.Horizon && !call.Values.Given("epochs") {
 		settings.Epochs = len(method.Steps) // no fewer than reach the horizon
 	}
-	curves, err := simulate.OnData(ctx, method, set.Objective(), minimizer, settings)
+	_, err = settings.Together(method, &set.Objective().Rows)
 	if large, ok := errors.AsType[*simulate.MemoryError](err); ok {
 		return nil, fault.Inputf("a run of %s on %s needs %s, over the limit of half this machine's memory; a table takes n × features numbers, so try a method without one, such as svrg",
 			call.Method.Name, set.Problem.File, humanize.SIWithDigits(large.Bytes, 1, "B"))
-	} else if err != nil {
+	}
+	minimizer, err := set.Minimizer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	curves, err := simulate.OnData(ctx, method, set.Objective(), minimizer, settings)
+	if err != nil {
 		return nil, fault.Input(err)
 	}
 	result := newDataResult(call.Method.Name, method, curves, *set.Problem.Optimum, seed)

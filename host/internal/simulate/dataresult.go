@@ -162,6 +162,9 @@ func (r *dataResult) Figures() []figure.Figure {
 // series returns the mean of the runs, in a band from the least to the greatest.
 func (r *dataResult) series(value func(record) float64) figure.Series {
 	s := figure.Series{Name: r.name}
+	if len(r.runs) > 1 {
+		s.Name += fmt.Sprintf(": mean and range of %d runs", len(r.runs))
+	}
 	for k, at := range r.Trajectory {
 		s.X, s.Y = append(s.X, at.Evaluations), append(s.Y, value(at))
 		if len(r.runs) == 1 {
