@@ -19,16 +19,22 @@ type FixedPoint struct {
 // the error is a [*RuleError].
 func (m *Method) FixedPoint() (FixedPoint, error) {
 	minusR := m.Class.Regulariser.Neg() // ∇g(x*) = −r·x*
-	e, ok := m.restingMeans(exact.Int(1), func(Input) exact.Number { return minusR })
+	gradient, changes := func(Input) exact.Number { return minusR }, m.changes()
+	e, ok := m.restingMeans(changes, exact.Int(1), gradient)
 	if !ok {
+		atPoint := *m
+		atPoint.Output = m.Points[0].At
+		if _, ok := atPoint.restingMeans(changes, exact.Int(1), gradient); ok {
+			return FixedPoint{}, broken("the output, %s, is not x* at the method's fixed point", m.Notation().Sum(m.Output))
+		}
 		return FixedPoint{}, broken("the minimiser is not a fixed point of the method: no state with every query point and the output at x* is left in place by every step")
 	}
 	fixed := FixedPoint{States: e[:len(m.States)], Means: e[len(m.States):]}
 	switch {
 	case m.Has(Component):
-		fixed.Components, ok = m.restingComponents()
+		fixed.Components, ok = m.restingComponents(changes)
 	case len(m.Tables) > 0:
-		fixed.Rows, ok = m.restingRows()
+		fixed.Rows, ok = m.restingRows(changes)
 	case m.Class.Sigma2 == nil && m.NeedsSigma2():
 		return FixedPoint{}, broken("the minimiser is not a fixed point of the method: ∇f_i(x*) does not cancel in its step, so it needs a bound sigma2 on avg |∇f_i(x*)|²")
 	}
@@ -80,7 +86,7 @@ func (e *equations) add(left exact.Vector, right exact.Number) {
 
 // restingMeans solves for shared variables and table means that stay in place,
 // with every point at x, when each gradient input has the given value.
-func (m *Method) restingMeans(x exact.Number, gradient func(Input) exact.Number) (exact.Vector, bool) {
+func (m *Method) restingMeans(changes []Linear, x exact.Number, gradient func(Input) exact.Number) (exact.Vector, bool) {
 	states, size := len(m.States), len(m.States)+len(m.Tables)
 	var system equations
 	require := func(l Linear, value exact.Number) {
@@ -108,20 +114,22 @@ func (m *Method) restingMeans(x exact.Number, gradient func(Input) exact.Number)
 	if m.Epoch != nil && m.Epoch.Average != nil {
 		require(m.Epoch.Average.Of, x)
 	}
-	for _, change := range m.changes() {
+	for _, change := range changes {
 		require(change, exact.Number{})
 	}
 	return exact.Solve(system.left, system.right, size)
 }
 
-// changes returns by how much each mode, and the restart, moves each variable.
+// changes returns by how much each mode, and the restart, moves each variable that it moves.
 func (m *Method) changes() (changes []Linear) {
 	add := func(rules []Linear, role Role) {
 		for k, next := range rules {
 			if m.Schedule != Flow {
 				next = next.Plus(exact.Int(-1), Variable(role, k))
 			}
-			changes = append(changes, next)
+			if len(next) > 0 {
+				changes = append(changes, next)
+			}
 		}
 	}
 	for _, step := range m.Steps {
@@ -156,11 +164,11 @@ func (e *Epoch) Ends() []Linear {
 
 // restingRows solves for the multiples of d_j in the tables' rows with which
 // neither d_i nor d_j moves anything.
-func (m *Method) restingRows() (exact.Vector, bool) {
+func (m *Method) restingRows(changes []Linear) (exact.Vector, bool) {
 	tables := len(m.Tables)
 	var system equations
 	if !m.Class.N.Equal(exact.Int(1)) {
-		for _, change := range m.changes() {
+		for _, change := range changes {
 			system.add(change.Row(Own, tables), m.samples(change, Read).Neg())
 			system.add(change.Row(Other, tables), m.samples(change, OtherRead).Neg())
 		}
@@ -170,12 +178,12 @@ func (m *Method) restingRows() (exact.Vector, bool) {
 
 // restingComponents solves for the state in each direction d = e_j − e_n, which
 // span the d with Σ d_j = 0.
-func (m *Method) restingComponents() (exact.Matrix, bool) {
+func (m *Method) restingComponents(changes []Linear) (exact.Matrix, bool) {
 	last := len(m.Class.Components) - 1
 	directions := make(exact.Matrix, last+1)
 	for j := range last {
 		var ok bool
-		directions[j], ok = m.restingMeans(exact.Number{}, func(in Input) exact.Number {
+		directions[j], ok = m.restingMeans(changes, exact.Number{}, func(in Input) exact.Number {
 			switch {
 			case in.Kind == Component && in.Component == j:
 				return exact.Int(1)

@@ -125,7 +125,7 @@ func (b Block) at(values exact.Vector, f *Factors) exact.Matrix {
 }
 
 // maxElimination bounds size³·(size·bits)², in proportion to the time that a
-// block's elimination takes: about a minute.
+// block's elimination takes: some ten seconds.
 const maxElimination = 2e15
 
 func checkLength(matrix exact.Matrix) error {

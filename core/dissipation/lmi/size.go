@@ -10,7 +10,7 @@ import (
 
 const (
 	// maxWork bounds the estimate of the word operations that building a system
-	// takes: some ten seconds. Explicit SAGA at n = 32 needs 1% of it.
+	// takes: some ten seconds.
 	maxWork = 1e8
 	// maxVisited bounds the points of one inequality, whose pairs are unknowns.
 	maxVisited = 40

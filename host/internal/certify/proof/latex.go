@@ -64,7 +64,7 @@ func (d *document) list(heading string, lines []string) {
 
 func (d *document) matrix(m namedMatrix) {
 	d.items("  with " + m.multiplies + " and")
-	fmt.Fprintf(d, "\\[ %s \\approx \\left(\\begin{array}{%s}\n", m.name, strings.Repeat("r", len(m.entries)))
+	fmt.Fprintf(d, "{\\footnotesize\\[ %s \\approx \\left(\\begin{array}{%s}\n", m.name, strings.Repeat("r", len(m.entries)))
 	for _, row := range m.entries {
 		var cells []string
 		for _, x := range row {
@@ -72,12 +72,12 @@ func (d *document) matrix(m namedMatrix) {
 		}
 		fmt.Fprintf(d, "%s \\\\\n", strings.Join(cells, " & "))
 	}
-	d.WriteString("\\end{array}\\right) \\]\n")
+	d.WriteString("\\end{array}\\right) \\]}\n")
 }
 
 // A token is a quoted name, a number, a word, a power, or any one character.
 var token = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(\\.|[^"\\])*"|\d[\d.]*…?(e[+-]?\d+)?|[\pL_][\pL\p{Nd}_]*|\^\([^)]*\)|\^.|.`)
+	return regexp.MustCompile(`"(\\.|[^"\\])*"|\d+/\d+|-?\d[\d.]*…?(e[+-]?\d+)?|mean\(|[\pL_][\pL\p{Nd}_]*|\^\([^)]*\)|\^.|.`)
 })
 
 // line sets the variables, numbers and symbols of a line as mathematics, and the rest as text.
@@ -86,7 +86,12 @@ func (d *document) line(text string) string {
 	inMath, depth := false, 0
 	tokens := token().FindAllString(text, -1)
 	for k, t := range tokens {
-		depth += strings.Count("([⟨", t) - strings.Count(")]⟩", t)
+		switch t {
+		case "(", "mean(", "⟨":
+			depth++
+		case ")", "⟩":
+			depth--
+		}
 		set, isMath := d.math(t)
 		if inMath && t == " " && k+1 < len(tokens) {
 			_, isMath = d.math(tokens[k+1])
@@ -108,16 +113,16 @@ func (d *document) line(text string) string {
 	return out.String()
 }
 
+// symbol returns the LaTeX for a token that is an operator or a bracket, or nothing.
 func symbol(t string) string {
-	const pairs = `− - · \, ∇ \nabla{} ≤ \le{} ≥ \ge{} ≠ \ne{} ⟨ \langle{} ⟩ \rangle{} ² {}^2 ⁺ {}^+ ′ {}' * {}^* … \ldots{} ` +
-		`| | + + = = / / ( ( ) ) [ [ ] ] E \mathrm{E}\, exp \exp avg \mathop{\mathrm{avg}}`
-	list := strings.Fields(pairs)
-	for k := 0; k < len(list); k += 2 {
-		if list[k] == t {
-			return list[k+1]
-		}
+	if strings.Contains("|+=/()[]", t) {
+		return t
 	}
-	return ""
+	return map[string]string{
+		"−": "-", "·": `\,`, "∇": `\nabla `, "≤": `\le`, "≥": `\ge`, "≠": `\ne`, "⟨": `\langle `, "⟩": `\rangle `,
+		"²": "{}^2", "⁺": "{}^+", "′": "{}'", "*": "{}^*", "…": `\ldots `,
+		"E": `\mathrm{E}\,`, "exp": `\exp`, "avg": `\mathop{\mathrm{avg}}`, "mean(": `\mathrm{mean}(`,
+	}[t]
 }
 
 func (d *document) math(t string) (string, bool) {
@@ -127,7 +132,7 @@ func (d *document) math(t string) (string, bool) {
 		return identifier(t), true
 	case symbol(t) != "":
 		return symbol(t), true
-	case first >= '0' && first <= '9':
+	case first >= '0' && first <= '9' || first == '-' && len(t) > 1:
 		return number(t), true
 	case first == '^' && len(t) > 1:
 		return "^{" + strings.ReplaceAll(strings.Trim(t[1:], "()"), "−", "-") + "}", true
@@ -138,6 +143,9 @@ func (d *document) math(t string) (string, bool) {
 }
 
 func number(t string) string {
+	if top, bottom, ok := strings.Cut(t, "/"); ok {
+		return `\frac{` + top + "}{" + bottom + "}"
+	}
 	t = strings.Replace(t, "…", `\ldots{}`, 1)
 	if mantissa, exponent, ok := strings.Cut(t, "e"); ok {
 		sign := strings.Repeat("-", strings.Count(exponent, "-"))
@@ -149,7 +157,7 @@ func number(t string) string {
 func identifier(name string) string {
 	const greek = "α alpha β beta γ gamma δ delta ε epsilon ζ zeta η eta θ theta κ kappa λ lambda μ mu ν nu ξ xi π pi ρ rho σ sigma τ tau φ phi χ chi ψ psi ω omega"
 	if base, index, ok := strings.Cut(name, "_"); ok && base != "" && index != "" {
-		return "{" + identifier(base) + "}_{" + identifier(index) + "}"
+		return identifier(base) + "_{" + identifier(index) + "}"
 	}
 	letters := strings.Fields(greek)
 	if k := slices.Index(letters, name); k >= 0 {
