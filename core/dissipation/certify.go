@@ -37,8 +37,7 @@ type Settings struct {
 	Gap exact.Number
 	// Ceiling, if positive, is a gap or decay that is known not to be exceeded.
 	Ceiling float64
-	// Quadratic asks for a storage without memory; see [lmi.Build].
-	Quadratic bool
+	Shape   lmi.Shape
 }
 
 // Certify returns the best theorem that it finds for a valid method, or nil if
@@ -46,7 +45,7 @@ type Settings struct {
 //
 // With noise, the best theorem is the one with the least floor.
 func Certify(ctx context.Context, m *firstorder.Method, settings Settings) (*lmi.Theorem, error) {
-	system, err := lmi.Build(ctx, m, settings.Quadratic)
+	system, err := lmi.Build(ctx, m, settings.Shape)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +65,7 @@ func (s *solver) solve(ctx context.Context) (*lmi.Theorem, error) {
 	switch {
 	case !s.HasGap():
 		return s.leastBound(ctx)
-	case s.Method.Epoch != nil:
+	case s.Method.Epoch != nil && !s.System.Shape.PerStep:
 		return s.bestEpoch(ctx)
 	case s.HasCost():
 		return s.bestBall(ctx, func(b ball) float64 { return b.floor })

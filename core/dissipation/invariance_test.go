@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation"
+	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 	"github.com/lurie-toolbox/lurie/sdk/rule"
@@ -82,7 +83,7 @@ func TestStateVariablesDoNotMatter(t *testing.T) {
 	}
 	for _, line := range []string{
 		"saga n=20 m=1 L=10", "sag n=1000 m=1 L=100", "finito n=20 m=1 L=10", "sdca n=20 m=1 L=10", "nesterov m=1 L=1e4", "triple-momentum m=1 L=100",
-		"lsvrg m=1 L=10", "svrg m=1 L=10", "nesterov L=1 horizon=5", "nesterov-flow m=1 L=100",
+		"lsvrg m=1 L=10", "svrg m=1 L=10", "svrg m=1 L=10 option=1 alpha=1/400 epoch=1000", "nesterov L=1 horizon=5", "nesterov-flow m=1 L=100",
 	} {
 		m := describe(t, line)
 		want := figure(certify(t, m, dissipation.Settings{}))
@@ -111,7 +112,7 @@ func TestExplicitMatricesAgreeWithTheReduction(t *testing.T) {
 		for _, class := range []string{"strongly-convex", "convex", "smooth"} {
 			for _, n := range []int{2, 4} {
 				m := describe(t, fmt.Sprintf("%s n=%d m=1 L=4 alpha=1/80 class=%s", method, n, class))
-				reduced := figure(certify(t, m, dissipation.Settings{Quadratic: true}))
+				reduced := figure(certify(t, m, dissipation.Settings{Shape: lmi.Shape{Quadratic: true}}))
 				if full := figure(certify(t, explicit(t, m, n), dissipation.Settings{})); !near(full, reduced, 1e-4) || full == 0 {
 					t.Errorf("%s, %s, n = %d: %v from the matrices, and %v reduced", method, class, n, full, reduced)
 				}

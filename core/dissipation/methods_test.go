@@ -71,7 +71,7 @@ func BenchmarkCertify(b *testing.B) {
 			name string
 			run  func() (any, error)
 		}{
-			{"build", func() (any, error) { return lmi.Build(b.Context(), m, false) }},
+			{"build", func() (any, error) { return lmi.Build(b.Context(), m, lmi.Shape{}) }},
 			{"solve and check", func() (any, error) { return dissipation.Solve(b.Context(), theorem.System, settings) }},
 			{"check", func() (any, error) { return theorem.System.Check(b.Context(), theorem.Certificate) }},
 		} {

@@ -57,6 +57,10 @@ func (d dice) line(family string) string {
 	case "nesterov-flow":
 		line += fmt.Sprintf(" damping=%.3g*sqrt(m)", d.between(0.3, 30))
 	}
+	if variant == "per-step" {
+		line, _, _ = strings.Cut(line, " epoch=")
+		line += fmt.Sprintf(" epoch=%d", 1+d.IntN(6))
+	}
 	if variant == "horizon" {
 		line = strings.Replace(line, "L=m*", pick(d, "L=m*", "L=m*1e9*"), 1) + fmt.Sprintf(" horizon=%d", 1+d.IntN(12))
 	}
@@ -64,7 +68,7 @@ func (d dice) line(family string) string {
 }
 
 var families = []string{"saga", "sag", "finito", "sdca", "gd", "heavy-ball", "nesterov", "triple-momentum", "sg", "lsvrg", "svrg", "katyusha",
-	"gd horizon", "nesterov horizon", "gradient-flow", "nesterov-flow"}
+	"svrg per-step", "katyusha per-step", "gd horizon", "nesterov horizon", "gradient-flow", "nesterov-flow"}
 
 func clone(t testing.TB, m *firstorder.Method) (c *firstorder.Method) {
 	text, err := json.Marshal(m)
@@ -110,11 +114,12 @@ func TestNoCertificateBeatsAnInstance(t *testing.T) {
 	for k, family := range families {
 		t.Run(family, func(t *testing.T) {
 			d, certified := dice{rand.New(rand.NewPCG(1, uint64(k)))}, 0
+			settings := dissipation.Settings{Shape: lmi.Shape{PerStep: strings.HasSuffix(family, "per-step")}}
 			for range *trials {
 				line := d.line(family)
 				m := describe(t, line)
 				for _, m := range []*firstorder.Method{m, d.perturb(t, d.perturb(t, m))} {
-					if theorem := certify(t, m, dissipation.Settings{}); theorem != nil {
+					if theorem := certify(t, m, settings); theorem != nil {
 						certified++
 						if fault := beaten(t, theorem); fault != "" {
 							t.Errorf("%s: %s for\n%s", line, fault, strings.Join(m.Rule(), "\n"))

@@ -34,7 +34,7 @@ const (
 // E|x − x*|² below Accuracy, from a start at rest with |x₀ − x*| = Distance.
 type Goal struct {
 	Accuracy, Distance exact.Number
-	Quadratic          bool // as in Settings
+	Shape              lmi.Shape
 }
 
 // ErrNoAccuracy says that a method with noise was tuned without an accuracy.
@@ -77,7 +77,7 @@ func Tune(ctx context.Context, family Family, start exact.Number, goal Goal) (*T
 	if err != nil || first == nil {
 		return nil, err
 	}
-	system, err := lmi.Build(ctx, first, goal.Quadratic)
+	system, err := lmi.Build(ctx, first, goal.Shape)
 	if err != nil {
 		return nil, err
 	}
@@ -107,11 +107,11 @@ func Tune(ctx context.Context, family Family, start exact.Number, goal Goal) (*T
 
 // TuneEpoch is like [Tune], but also chooses the length of an epoch, for the
 // greatest [Speed] per gradient evaluation on a sum of n terms.
-func TuneEpoch(ctx context.Context, family func(length exact.Number) Family, start exact.Number, length int64, n float64) (*Tuned, error) {
+func TuneEpoch(ctx context.Context, family func(length exact.Number) Family, start exact.Number, length int64, n float64, goal Goal) (*Tuned, error) {
 	c := climber{tolerance: lengthTolerance, patience: mostUndecided / 4}
 	c.try = func(octave float64) (*Tuned, error) {
 		steps := exact.Float(math.Round(float64(length) * math.Exp2(octave)))
-		tuned, err := Tune(ctx, family(steps), start, Goal{})
+		tuned, err := Tune(ctx, family(steps), start, goal)
 		if tuned == nil {
 			return &Tuned{}, err
 		}
@@ -125,7 +125,7 @@ func TuneEpoch(ctx context.Context, family func(length exact.Number) Family, sta
 // attempt returns nil if m is plainly no good, and a Tuned without a theorem if
 // the solver was asked in vain.
 func (g Goal) attempt(ctx context.Context, m *firstorder.Method, step exact.Number) (*Tuned, error) {
-	system, err := lmi.Build(ctx, m, g.Quadratic)
+	system, err := lmi.Build(ctx, m, g.Shape)
 	if err != nil {
 		return nil, ctx.Err() // a rule that is broken at this step size only rules it out
 	}

@@ -31,7 +31,7 @@ func (s *System) Theta() exact.Number {
 func (s *System) Factors(gap, r exact.Number) (Factors, error) {
 	f := Factors{One: one, Gap: gap}
 	e, theta := s.Method.Epoch, s.Theta()
-	if e == nil {
+	if e == nil || s.Shape.PerStep {
 		return f, nil
 	}
 	if r.Cmp(theta) < 0 {
@@ -82,4 +82,24 @@ func geometricSum(r exact.Number, n int64, mode big.RoundingMode) (exact.Number,
 		}
 	}
 	return exact.FromBigFloat(sum), true
+}
+
+// weights returns the weights θ^k/t(θ) of an average's n steps, rounded up.
+func weights(theta exact.Number, n int64) exact.Vector {
+	// Powers of 1/θ, counted from the last step, cannot overflow.
+	list, up, down := make(exact.Vector, n), one, one
+	var sum exact.Number
+	for k := range n {
+		list[n-1-k], sum = up, rounded(sum.Add(down), big.ToNegativeInf)
+		if up.Log2() > leastStart {
+			up = rounded(up.Div(theta), big.ToPositiveInf)
+			down = rounded(down.Div(theta), big.ToNegativeInf)
+		} else {
+			down = exact.Number{}
+		}
+	}
+	for k := range list {
+		list[k] = rounded(list[k].Div(sum), big.ToPositiveInf)
+	}
+	return list
 }

@@ -20,7 +20,7 @@ const (
 
 // checkSize refuses a method whose system would take too long to build, before
 // any arithmetic is done on it.
-func checkSize(m *firstorder.Method) error {
+func checkSize(m *firstorder.Method, shape Shape) error {
 	var shared exact.Scale
 	if !includeShared(&shared, m) {
 		return tooLarge("its numbers have no common denominator of reasonable length")
@@ -52,7 +52,12 @@ func checkSize(m *firstorder.Method) error {
 	}
 	for _, supply := range m.Supplies {
 		for _, p := range supply.Products {
-			work += square(float64(len(p.Left)+len(p.Right))+variables) * (1 + square(longest))
+			work += square(float64(len(p.Left)+len(p.Right))+variables) * (1 + square(longest)) * float64(len(m.Steps))
+		}
+	}
+	if shape.PerStep {
+		if work *= float64(m.Epoch.Length); m.Epoch.Length > firstorder.MaxHorizon {
+			return tooLarge(fmt.Sprintf("with a storage per step, an epoch can have at most %d steps", firstorder.MaxHorizon))
 		}
 	}
 	// Elimination makes numbers longer by up to the number of variables.

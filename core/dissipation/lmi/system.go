@@ -74,10 +74,10 @@ type Unknown struct {
 
 // A System is the inequalities that a certificate for one method must meet.
 type System struct {
-	Method    *firstorder.Method
-	Quadratic bool // as given to Build
-	Unknowns  []Unknown
-	Blocks    []Block
+	Method   *firstorder.Method
+	Shape    Shape
+	Unknowns []Unknown
+	Blocks   []Block
 	// Frequency converts the factor Gap into a flow's decay. It is otherwise 1.
 	Frequency exact.Number
 	// Rest holds the shared variables of a start at rest, as multiples of x₀.
@@ -94,27 +94,37 @@ type System struct {
 	memory   bool
 }
 
-// Build returns the system for a valid method. With quadratic set, an iteration
-// with one mode and one point gets a plain quadratic storage, without memory.
-//
-// A method that breaks a rule, or is too large, gives a [*firstorder.RuleError].
-func Build(ctx context.Context, m *firstorder.Method, quadratic bool) (*System, error) {
-	if err := checkSize(m); err != nil {
+// A Shape departs from the usual storages. Each field is ignored where it does not apply.
+type Shape struct {
+	// Quadratic gives a plain iteration a quadratic storage, without memory.
+	Quadratic bool `json:"quadratic,omitzero"`
+	// PerStep gives each step of an epoch a storage of its own. That is stronger
+	// for short epochs, at a cost in proportion to their length.
+	PerStep bool `json:"per_step,omitzero"`
+}
+
+// Build returns the system for a valid method. One that breaks a rule, or is
+// too large, gives a [*firstorder.RuleError].
+func Build(ctx context.Context, m *firstorder.Method, shape Shape) (*System, error) {
+	shape = Shape{Quadratic: shape.Quadratic && m.Plain(), PerStep: shape.PerStep && m.Epoch != nil}
+	if err := checkSize(m, shape); err != nil {
 		return nil, err
 	}
 	fixed, err := m.Sound()
 	if err != nil {
 		return nil, err
 	}
-	s := &System{Method: m, Quadratic: quadratic}
+	s := &System{Method: m, Shape: shape}
 	s.normalise(fixed)
 	switch {
 	case m.Has(firstorder.Component):
 		s.explicit()
 	case m.Plain():
-		s.plain(!quadratic)
+		s.plain(!shape.Quadratic)
 	case m.Schedule == firstorder.Iteration:
 		s.iteration()
+	case shape.PerStep:
+		s.epochPerStep(ctx)
 	case m.Schedule == firstorder.Epochs:
 		s.epoch()
 	case m.Schedule == firstorder.Flow:

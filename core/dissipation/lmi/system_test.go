@@ -27,7 +27,7 @@ func descent(more func(b *rule.Builder, x rule.Vector)) *firstorder.Method {
 // A certificate found by hand: V = |x|², and the sector inequality with the weight 3.
 func ExampleSystem_Check() {
 	ctx := context.Background()
-	system, _ := lmi.Build(ctx, descent(func(*rule.Builder, rule.Vector) {}), true)
+	system, _ := lmi.Build(ctx, descent(func(*rule.Builder, rule.Vector) {}), lmi.Shape{Quadratic: true})
 	values := exact.Vector{exact.Int(1), exact.Int(3), exact.Frac(301, 100)}
 	for _, gap := range []exact.Number{exact.Frac(1, 2), exact.Frac(3, 4)} {
 		_, err := system.Check(ctx, lmi.Certificate{Gap: gap, Values: values})
@@ -50,7 +50,7 @@ func TestFactorsBracketTheExactSums(t *testing.T) {
 		system, err := lmi.Build(t.Context(), descent(func(b *rule.Builder, x rule.Vector) {
 			b.Epoch(n)
 			b.Restart(x, b.AverageAfter(x, theta))
-		}), false)
+		}), lmi.Shape{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -86,7 +86,7 @@ func TestHugeMethodsAreRefusedBeforeAnyWork(t *testing.T) {
 			b.Horizon(3000, func(int) {})
 		},
 	} {
-		_, err := lmi.Build(t.Context(), descent(more), false)
+		_, err := lmi.Build(t.Context(), descent(more), lmi.Shape{})
 		if _, is := errors.AsType[*firstorder.RuleError](err); !is || !strings.Contains(err.Error(), "too large") {
 			t.Errorf("%s: %v", name, err)
 		}

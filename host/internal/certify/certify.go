@@ -47,7 +47,7 @@ every problem of a class, and checks it in exact arithmetic. The exit status is 
 func measures() []verb.Measure {
 	const beside = "slowest instance"
 	return []verb.Measure{
-		{Field: "gap", Label: "certified gap 1 − ρ²", Beside: "worst_case_gap", BesideLabel: beside},
+		{Field: "gap", Label: "certified gap 1 − ρ²", Per: "per", Beside: "worst_case_gap", BesideLabel: beside},
 		{Field: "decay", Label: "certified decay", Beside: "worst_case_decay", BesideLabel: beside},
 		{Field: "bound", Label: "certified bound", Beside: "worst_case_bound", BesideLabel: beside},
 		{Field: "floor", Label: "certified floor", Beside: "worst_case_floor", BesideLabel: beside},
@@ -56,18 +56,22 @@ func measures() []verb.Measure {
 
 // options are the flags that certify and tune share.
 type options struct {
-	save, export     *string
-	latex, quadratic *bool
+	save, export *string
+	latex        *bool
+	shape        *lmi.Shape
 }
 
 const latexUsage = "print the assumptions, the Lyapunov function and the theorem as LaTeX"
 
 func bindOptions(flags *pflag.FlagSet) options {
+	shape := new(lmi.Shape)
+	flags.BoolVar(&shape.Quadratic, "quadratic", false, "use a plain quadratic Lyapunov function, with no memory of past gradients")
+	flags.BoolVar(&shape.PerStep, "per-step", false, "use a Lyapunov function for each step of an epoch: stronger, but slow for long ones")
 	return options{
-		save:      verb.OutputFlag(flags, "save", "write the proof to `FILE`, for \"lurie verify\""),
-		export:    verb.OutputFlag(flags, "export-sdpa", "write the inequalities at the certified rate to `FILE`, in SDPA sparse format"),
-		latex:     flags.Bool("latex", false, latexUsage),
-		quadratic: flags.Bool("quadratic", false, "use a plain quadratic Lyapunov function, with no memory of past gradients"),
+		save:   verb.OutputFlag(flags, "save", "write the proof to `FILE`, for \"lurie verify\""),
+		export: verb.OutputFlag(flags, "export-sdpa", "write the inequalities at the certified rate to `FILE`, in SDPA sparse format"),
+		latex:  flags.Bool("latex", false, latexUsage),
+		shape:  shape,
 	}
 }
 
@@ -76,7 +80,7 @@ func (o options) certify(ctx context.Context, call *verb.Call) (verb.Result, err
 	if err != nil {
 		return nil, err
 	}
-	system, err := lmi.Build(ctx, d.FirstOrder, *o.quadratic)
+	system, err := lmi.Build(ctx, d.FirstOrder, *o.shape)
 	if err != nil {
 		return nil, refusal(err)
 	}

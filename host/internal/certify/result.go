@@ -213,7 +213,7 @@ func (r *result) advice() string {
 		ideas = append(ideas, `a smaller alpha ("lurie tune" finds the best)`)
 	}
 	if r.method.Epoch != nil && r.Verdict == undecided {
-		ideas = append(ideas, "a longer epoch")
+		ideas = append(ideas, "a longer epoch", "--per-step for a short one")
 	}
 	if c := r.method.Class; r.call.Declares("class") && c.LeastF.Cmp(c.LeastG) < 0 {
 		ideas = append(ideas, "a stronger class, if your terms are in one")

@@ -33,8 +33,9 @@ bound after a horizon or, with noise, the fewest steps to an accuracy. A given a
 		Keys: []sdk.Param{termsKey,
 			{Name: "accuracy", Optional: true, Above: "0", Help: "with noise: the bound on E|x - x*|² to reach"},
 			{Name: "distance", Optional: true, Above: "0", Help: "with noise: |x - x*| at the start, 1 if left out"}},
-		Measures: append([]verb.Measure{{Field: "steps", Label: "steps to the accuracy"}}, measures()...),
-		Prepare:  needStep,
+		Measures: append([]verb.Measure{{Field: "steps", Label: "steps to the accuracy"},
+			{Field: "per_digit.gradients", Label: "gradient evaluations per digit"}}, measures()...),
+		Prepare: needStep,
 		Bind: func(flags *pflag.FlagSet) verb.Run {
 			return tuner{bindOptions(flags), flags.Bool(epochName, false, "also choose the length of an epoch, for the best rate per gradient at n")}.tune
 		},
@@ -112,7 +113,7 @@ func (t tuner) tune(ctx context.Context, call *verb.Call) (verb.Result, error) {
 }
 
 func (t tuner) goal(call *verb.Call) dissipation.Goal {
-	goal := dissipation.Goal{Distance: exact.Int(1), Quadratic: *t.quadratic}
+	goal := dissipation.Goal{Distance: exact.Int(1), Shape: *t.shape}
 	if hasKey(call, "accuracy") {
 		goal.Accuracy = call.Values.Number("accuracy")
 	}
@@ -138,7 +139,7 @@ func (t tuner) search(ctx context.Context, out *tuned) (*dissipation.Tuned, []sd
 	}
 	best, err := dissipation.TuneEpoch(ctx, func(length exact.Number) dissipation.Family {
 		return family(ctx, call, sdk.NumberArg(epochName, length))
-	}, start, out.method.Epoch.Length, out.terms())
+	}, start, out.method.Epoch.Length, out.terms(), out.goal)
 	if best == nil {
 		return nil, nil, err
 	}

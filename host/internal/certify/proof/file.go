@@ -38,7 +38,7 @@ type File struct {
 
 // A Certificate is an [lmi.Certificate] with its unknowns by name.
 type Certificate struct {
-	Quadratic   bool                    `json:"quadratic,omitzero"`
+	lmi.Shape
 	Rate        exact.Number            `json:"rate,omitzero"` // the gap or decay at which the inequalities hold
 	R           exact.Number            `json:"r,omitzero"`    // the weight of an epoch's steps
 	Storage     map[string]exact.Number `json:"storage"`
@@ -56,7 +56,7 @@ func (c *Certificate) group(u lmi.Unknown) map[string]exact.Number {
 func New(t *lmi.Theorem, note string) *File {
 	m := t.System.Method
 	f := &File{Format: format, Note: note, Description: *m,
-		Certificate: Certificate{t.System.Quadratic, t.Gap, t.Rate, map[string]exact.Number{}, map[string]exact.Number{}}}
+		Certificate: Certificate{t.System.Shape, t.Gap, t.Rate, map[string]exact.Number{}, map[string]exact.Number{}}}
 	for k, u := range t.System.Unknowns {
 		f.Certificate.group(u)[u.Name] = t.Values[k]
 	}
@@ -120,7 +120,7 @@ func notProof(err error) error {
 // in exact arithmetic, and returns the theorem that the file claims. If the file
 // does not prove it, the error is a [*lmi.Flaw].
 func (f *File) Verify(ctx context.Context) (*lmi.Theorem, error) {
-	system, err := lmi.Build(ctx, &f.Description, f.Certificate.Quadratic)
+	system, err := lmi.Build(ctx, &f.Description, f.Certificate.Shape)
 	if broken, ok := errors.AsType[*firstorder.RuleError](err); ok {
 		return nil, &lmi.Flaw{Reason: broken.Reason}
 	} else if err != nil {

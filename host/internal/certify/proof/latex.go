@@ -22,7 +22,7 @@ func LaTeX(t *lmi.Theorem) string {
 	l := t.Lyapunov()
 	d.open("Lyapunov function")
 	d.items(dissipation(t)...)
-	for _, v := range endStorages(t, l.Storages) {
+	for _, v := range l.Storages {
 		d.items(formula(v))
 		for _, matrix := range matrices(v) {
 			d.matrix(matrix)

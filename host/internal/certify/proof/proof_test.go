@@ -31,7 +31,7 @@ func fixtures(t testing.TB) map[string][]byte {
 		}
 		texts[strings.TrimSuffix(filepath.Base(path), ".json")] = text
 	}
-	if len(texts) < 9 {
+	if len(texts) < 10 {
 		t.Fatalf("found only %d fixtures", len(texts))
 	}
 	return texts

@@ -129,14 +129,6 @@ func abridged(lines []string) []string {
 	return append(append(lines[:head:head], fmt.Sprintf("… (%d more lines, as in the proof file) …", len(lines)-head-tail)), lines[len(lines)-tail:]...)
 }
 
-// endStorages returns the storages, but of a horizon's only the first and the last.
-func endStorages(t *lmi.Theorem, storages []lmi.Storage) []lmi.Storage {
-	if t.System.HasGap() {
-		return storages
-	}
-	return []lmi.Storage{storages[0], storages[len(storages)-1]}
-}
-
 // dissipation returns the inequalities by which the storages prove the claims.
 func dissipation(t *lmi.Theorem) []string {
 	factor, constant := "(1 − "+t.Gap.Down(digits)+")", "|x − x*|² ≤ "+t.Constant.Up(digits)
@@ -150,8 +142,12 @@ func dissipation(t *lmi.Theorem) []string {
 		if m.Epoch.Average != nil {
 			u = "W + H"
 		}
+		within := "V is the storage, c bounds the supply, and step k has the weight r^k with r = " + t.Rate.Short()
+		if t.System.Shape.PerStep {
+			within = "V_k is the storage after k steps"
+		}
 		return []string{"from one restart to the next, U = " + u + " has E U⁺ ≤ " + factor + "·U, and the output x has " + constant + "·U",
-			"within an epoch, V is the storage, c bounds the supply, and step k has the weight r^k with r = " + t.Rate.Short()}
+			"within an epoch, " + within}
 	case t.Power.Sign() > 0:
 		return []string{"E V⁺ ≤ " + factor + "·V + " + t.Power.Up(digits) + ", and the output x has |x − x*|² ≤ V"}
 	}
@@ -199,7 +195,7 @@ const measured = "the vectors that a matrix multiplies are measured from the fix
 // lyapunovLines writes the functions of a certificate as text.
 func lyapunovLines(t *lmi.Theorem) []string {
 	l, lines := t.Lyapunov(), dissipation(t)
-	for _, v := range endStorages(t, l.Storages) {
+	for _, v := range l.Storages {
 		lines = append(lines, formula(v))
 		for _, m := range matrices(v) {
 			lines = append(lines, "  with "+m.multiplies+" and "+m.name+" =")
