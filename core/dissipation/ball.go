@@ -31,13 +31,12 @@ func (s *solver) bestBall(ctx context.Context, loss func(ball) float64) (*lmi.Th
 	problem := s.problem(v)
 	cost, unit := s.cost()
 	var balls []ball
-	var last *sdp.Result
 	try := func(gap float64) (float64, error) {
-		solution, err := sdp.Minimize(ctx, problem, sdp.Objective{Cost: cost, Gamma: gap, Strict: true, Tolerance: gapTolerance, Start: last})
+		solution, err := sdp.Minimize(ctx, problem, sdp.Objective{Cost: cost, Gamma: gap, Strict: true, Tolerance: gapTolerance})
 		if err != nil || len(solution.Points) == 0 {
 			return math.Inf(1), err
 		}
-		last, balls = &solution.Result, append(balls, ball{gap, solution.Objective / gap, unit, solution.Points})
+		balls = append(balls, ball{gap, solution.Objective / gap, unit, solution.Points})
 		return loss(balls[len(balls)-1]), nil
 	}
 	if err := s.overGaps(ctx, try); err != nil {

@@ -48,7 +48,9 @@ func planQR(m *model) *frontalQR {
 			q.bounds, touched[k] = append(q.bounds, k), nil
 		}
 	}
-	q.fronts = planFronts(m, touched)
+	if q.fronts = planFronts(m, touched); q.fronts == nil {
+		q.flops, q.cells = math.Inf(1), math.Inf(1)
+	}
 	largest := 0.0
 	for _, f := range q.fronts {
 		rows, columns := float64(f.rows), float64(len(f.columns))

@@ -10,10 +10,11 @@ import (
 // A Search is the interval in which Largest looks for γ.
 type Search struct {
 	// Low must be feasible for there to be an answer. It may be zero or negative.
+	// With High equal to Low, the search is a test of that one γ.
 	Low, High float64
 	// Tolerance is the relative error in γ at which to stop. Zero stands for 1e-6.
 	Tolerance float64
-	// Start is the result of a problem of the same shape with nearby
+	// Start is the result of a search on a problem of the same shape with nearby
 	// coefficients. It may be nil, and only affects the speed.
 	Start *Result
 }
@@ -43,11 +44,4 @@ func Largest(ctx context.Context, p *Problem, search Search) (Result, error) {
 		result.Status = PrimalInfeasible
 	}
 	return result, err
-}
-
-// Feasible looks for an x at which every block is positive definite at the given
-// γ. The problem must have no constants. The status is Optimal if there is a
-// point. start is as in [Search].
-func Feasible(ctx context.Context, p *Problem, gamma float64, start *Result) (Result, error) {
-	return Largest(ctx, p, Search{Low: gamma, High: gamma, Start: start})
 }

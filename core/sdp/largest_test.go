@@ -68,6 +68,12 @@ func randomDrift(t *testing.T, r *rand.Rand, n int, speed, spread float64) (*mat
 // holdsExactly tests a point in rational arithmetic.
 func holdsExactly(p *sdp.Problem, at sdp.Point) bool {
 	rat := func(v float64) *big.Rat { return new(big.Rat).SetFloat64(v) }
+	x := make([]*big.Rat, len(at.X))
+	for i, v := range at.X {
+		if x[i] = rat(v); at.Tail != nil {
+			x[i].Add(x[i], rat(at.Tail[i]))
+		}
+	}
 	for _, block := range p.Blocks {
 		n := block.Size
 		s := make([]big.Rat, n*n)
@@ -75,7 +81,7 @@ func holdsExactly(p *sdp.Problem, at sdp.Point) bool {
 			for _, e := range entries {
 				v := new(big.Rat).Mul(rat(e.Value), rat(weight))
 				if e.Unknown != sdp.Constant {
-					v.Mul(v, rat(at.X[e.Unknown]))
+					v.Mul(v, x[e.Unknown])
 				}
 				cell := &s[min(e.Row, e.Col)*n+max(e.Row, e.Col)]
 				cell.Add(cell, v)
@@ -144,12 +150,58 @@ func TestLargestStopsAtTheCeiling(t *testing.T) {
 	}
 }
 
-func TestFeasibleDecidesBothSidesOfTheGap(t *testing.T) {
+func TestOneGammaIsDecidedOnBothSidesOfTheGap(t *testing.T) {
 	d, gap := randomDrift(t, rand.New(rand.NewPCG(5, 6)), 4, 1e-9, 2)
 	for share, want := range map[float64]sdp.Status{0: sdp.Optimal, 0.9999: sdp.Optimal, 1.0001: sdp.PrimalInfeasible, 5: sdp.PrimalInfeasible} {
-		result, err := sdp.Feasible(t.Context(), lyapunov(d), share*gap, nil)
-		if err != nil || result.Status != want {
-			t.Errorf("at %g of the gap: %v, %v, want %v", share, result.Status, err, want)
+		if result := largest(t, lyapunov(d), sdp.Search{Low: share * gap, High: share * gap}); result.Status != want {
+			t.Errorf("at %g of the gap: %v, want %v", share, result.Status, want)
+		}
+	}
+}
+
+// Up to γ = 1/2 the feasible set is wide. Beyond, it is the sliver |y − x| < width·x.
+func TestLargestFollowsASliverPastAFalseEnd(t *testing.T) {
+	const x, y, z = 0, 1, 2
+	for _, width := range []float64{1e-3, 1e-9, 0x1p-45} {
+		p := &sdp.Problem{Unknowns: 3, Blocks: []sdp.Block{
+			scalar(times(1, x)), scalar(times(1, z)),
+			scalar(times(1+width, x), times(-1, y), times(1, z)),
+			scalar(times(width-1, x), times(1, y), times(1, z)),
+			{Size: 1, A: []sdp.Entry{times(0.5, z), times(0.75*width, x)}, B: []sdp.Entry{times(1, z), times(width, x)}},
+		}}
+		if result := largest(t, p, sdp.Search{High: 1}); len(result.Points) == 0 || result.Points[0].Gamma < 0.74999 {
+			t.Errorf("width %g: got %v, want gamma 0.75", width, result.Points)
+		}
+	}
+}
+
+// This D has a Jordan block of order 3 in a slanted basis, and exact products. At a
+// distance ε from the gap, P has a condition number of 1/ε⁴.
+func TestAResidueTakesLargestPastFloat64(t *testing.T) {
+	p := lyapunov(mat.NewDense(3, 3, []float64{-1.5, 1, 0, 0, -0.5, 1, 1, -1, 0.5}))
+	const gap = 0.75
+	search := sdp.Search{High: 1, Tolerance: 1e-5}
+	plain := largest(t, p, search).Points[0]
+	p.Residue = func() []sdp.Block { return make([]sdp.Block, len(p.Blocks)) }
+	sharp := largest(t, p, search).Points[0]
+	if plain.Tail != nil || gap-plain.Gamma < 1e-4 || gap-sharp.Gamma > 2e-5 {
+		t.Errorf("short of the gap by %g in float64 and by %g with a residue", gap-plain.Gamma, gap-sharp.Gamma)
+	}
+}
+
+func TestAWarmStartOnlySavesSteps(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	d, _ := randomDrift(t, r, 4, 1e-3, 3)
+	first := largest(t, lyapunov(d), sdp.Search{High: 1})
+	other, _ := randomDrift(t, r, 2, 1, 0)
+	unfit := largest(t, lyapunov(other), sdp.Search{High: 1})
+	for _, factor := range []float64{1.01, 0.01, 100} {
+		var near mat.Dense
+		near.Scale(factor, d)
+		cold := largest(t, lyapunov(&near), sdp.Search{High: 1, Start: &unfit})
+		warm := largest(t, lyapunov(&near), sdp.Search{High: 1, Start: &first})
+		if math.Abs(warm.Points[0].Gamma/cold.Points[0].Gamma-1) > 3e-6 || factor == 1.01 && warm.Iterations >= cold.Iterations {
+			t.Errorf("times %g: %g in %d steps warm, %g in %d cold", factor, warm.Points[0].Gamma, warm.Iterations, cold.Points[0].Gamma, cold.Iterations)
 		}
 	}
 }

@@ -18,9 +18,6 @@ type Objective struct {
 	// Strict is for certificates. The answer is optimal only if it is strictly
 	// feasible, and the gap is relative to the cost however small that is.
 	Strict bool
-	// Start is the result of a problem of the same shape with nearby
-	// coefficients. It may be nil, and only affects the speed.
-	Start *Result
 }
 
 // A Solution is the outcome of Minimize.
@@ -45,7 +42,8 @@ const (
 	// The iteration stops at a sureRay, and makes do with a fairRay if it stalls.
 	sureRay, fairRay = 1e-14, 1e-9
 	// startMargin is how far outside the expected solution the iteration starts.
-	startMargin = 100
+	// If that leads nowhere, the solution may lie further out than the data suggest.
+	startMargin, wideMargin = 100, 1e10
 	// patience is the number of steps without progress after which a solve stops,
 	// or a third of that once the error is acceptable.
 	patience = 15
@@ -68,9 +66,20 @@ func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
 		o.Tolerance = cmp.Or(o.Tolerance, strictTolerance)
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, defaultTolerance)
-	d := descent{solver: s, Objective: o, units: s.equilibrate(o.Gamma)}
-	err = d.run(ctx)
-	return d.conclude(), err
+	var solution Solution
+	for _, margin := range [...]float64{startMargin, wideMargin} {
+		d := descent{solver: s, Objective: o, units: s.equilibrate(o.Gamma), margin: margin}
+		if err := d.run(ctx); err != nil {
+			return Solution{}, err
+		}
+		if next := d.conclude(); solution.X == nil || next.Status == Optimal {
+			solution = next
+		}
+		if solution.Iterations = s.iterations; o.Strict && solution.X != nil || !o.Strict && solution.Status != Undecided {
+			break
+		}
+	}
+	return solution, nil
 }
 
 // A descent is the state of one call of Minimize.
@@ -78,7 +87,7 @@ type descent struct {
 	*solver
 	Objective
 	units
-	costSize, constantSize, shiftSize float64
+	margin, costSize, constantSize, shiftSize float64
 
 	excess             float64 // size of the load less the cost
 	primalRay, dualRay float64 // the best proofs so far that the problem is infeasible, and unbounded
@@ -93,7 +102,7 @@ func (d *descent) run(ctx context.Context) error {
 	d.shiftSize = d.matrixSize(d.model, d.shift)
 
 	var progress watch
-	for moved && d.iterations < maxSteps {
+	for steps := 0; moved && steps < maxSteps; steps++ {
 		d.measure()
 		done := d.best.Error <= d.Tolerance && (d.lift == 0 || !d.Strict)
 		if done || min(d.primalRay, d.dualRay) < sureRay || progress.stalled(d) {
@@ -113,7 +122,7 @@ func (d *descent) run(ctx context.Context) error {
 }
 
 func (d *descent) start() bool {
-	return d.restart(d.coldStart(d.units, startMargin*d.constantSize, startMargin*d.costSize), d.Gamma)
+	return d.restart(d.coldStart(d.units, d.margin*d.constantSize, d.margin*d.costSize), d.Gamma)
 }
 
 // seekFreeRay looks for a direction that lowers the cost and changes no block.
@@ -157,7 +166,7 @@ func (w *watch) stalled(d *descent) bool {
 	if d.best.Error <= acceptable {
 		watched, limit = now[:1], patience/3
 	}
-	if d.iterations == 0 {
+	if w.marks == [len(now)]float64{} {
 		w.marks = now
 	}
 	w.idle++
@@ -208,17 +217,16 @@ func (d *descent) measure() {
 func (d *descent) conclude() Solution {
 	best := d.best
 	if !(best.Error <= acceptable) && min(d.primalRay, d.dualRay) < fairRay {
-		best = Solution{Result: Result{Status: PrimalInfeasible, Iterations: d.iterations}}
+		best = Solution{Result: Result{Status: PrimalInfeasible}}
 		if d.dualRay < d.primalRay {
 			best.Status = DualInfeasible
 		}
 		return best
 	}
-	best.Iterations = d.iterations
 	if d.Strict {
 		best.Points = shortlist(d.feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
 		if len(best.Points) == 0 {
-			return Solution{Result: best.Result}
+			return Solution{}
 		}
 		best.X = best.Points[0].X
 		if cost := dot(d.Cost, best.X); cost > best.Objective {

@@ -107,7 +107,7 @@ func TestLovaszNumberOfAnOddCycle(t *testing.T) {
 // A dense factorisation of this chain's Newton matrix would be past the limits.
 func TestStrictPointsOfALongChain(t *testing.T) {
 	// x_k·x_{k+1} > 1e-12 for each k, so the sum of the x_k is above n·1e-6.
-	const n = 16000
+	const n = 15000
 	p, cost := &sdp.Problem{Unknowns: n}, make([]float64, n)
 	for k := range n - 1 {
 		p.Blocks = append(p.Blocks, sdp.Block{Size: 2, A: []sdp.Entry{

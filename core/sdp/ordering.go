@@ -32,7 +32,8 @@ type ordering struct {
 }
 
 // planFronts orders the elimination. touched lists the unknowns of each block,
-// and is nil for a block that needs no rows.
+// and is nil for a block that needs no rows. It gives up, and returns nil, once
+// the factors would pass the limit on memory.
 func planFronts(m *model, touched [][]int32) []front {
 	o := ordering{
 		m: m, cliques: slices.Clone(touched),
@@ -50,17 +51,21 @@ func planFronts(m *model, touched [][]int32) []front {
 	}
 	heap.Init(&queue)
 	var columns []int32
+	cells := 0.0
 	for len(queue) > 0 {
 		// Degrees in the queue are guesses, put right when they come to the top.
 		i := queue[0].unknown
 		if o.done[i] {
-			queue.dropFirst()
+			heap.Pop(&queue)
 			continue
 		}
 		if columns = o.neighbours(columns[:0], i); len(columns) > queue[0].degree {
 			queue[0].degree = len(columns)
 			heap.Fix(&queue, 0)
 			continue
+		}
+		if cells += float64(len(columns)) * float64(len(columns)); cells > maxFactorCells {
+			return nil
 		}
 		left := o.eliminate(columns)
 		for _, j := range left {
@@ -128,7 +133,6 @@ type degreeQueue []candidate
 func (q degreeQueue) Len() int      { return len(q) }
 func (q degreeQueue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q *degreeQueue) Push(c any)   { *q = append(*q, c.(candidate)) }
-func (q *degreeQueue) dropFirst()   { heap.Pop(q) }
 
 func (q degreeQueue) Less(i, j int) bool {
 	return q[i].degree < q[j].degree || q[i].degree == q[j].degree && q[i].unknown < q[j].unknown

@@ -80,7 +80,7 @@ const (
 	// MaxUnknowns bounds the number of unknowns.
 	MaxUnknowns = 1_000_000
 	// MaxCells bounds the sum of the squares of the block sizes.
-	MaxCells = 25_000_000
+	MaxCells = 9_000_000
 )
 
 // Validate reports the first size, index or value that is out of range.

@@ -81,7 +81,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 		"x,y\n1,2\n":                `f:1: the number of unknowns must be a whole number from 1 to 1000000, not "x"`,
 		"1\n1\n0\n":                 "f:3: the size of block 1 is 0",
 		"1\n1\n99999\n":             "f:3: the size of block 1 must be",
-		"1\n2\n5000 5000\n":         "f:3: the blocks are past the limit",
+		"1\n2\n3000 3000\n":         "f:3: the blocks are past the limit",
 		"2\n1\n2\n1\n":              "f:4: the file ends where it should give a cost",
 		"2\n1\n2\n1\n1 1 1 1 1\n":   "f:5: the costs of the 2 unknowns should end the line",
 		"1\n1\n2\n1\n":              "f:4: the file ends before its first entry",
