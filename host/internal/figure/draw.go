@@ -27,7 +27,7 @@ func Draw(w io.Writer, extension string, figures []Figure) error {
 	panels := make([]panel, len(figures))
 	var footer vg.Length
 	for i, f := range figures {
-		panels[i] = newPanel(f)
+		panels[i] = newPanel(f, figures)
 		footer = max(footer, panels[i].legend.height())
 	}
 	tiles := draw.Tiles{Cols: columnsFor(len(panels))}
@@ -57,9 +57,9 @@ type panel struct {
 	legend    legend
 }
 
-func newPanel(f Figure) panel {
+func newPanel(f Figure, all []Figure) panel {
 	if f.Grid != nil {
-		return heatPanel(f)
+		return heatPanel(f, colourScale(f.Grid, all))
 	}
 	return curvePanel(f)
 }
@@ -82,6 +82,7 @@ func newPlot(title string, x, y scale) *plot.Plot {
 	p.Title.TextStyle.Font, p.Title.Padding = sans(titleSize), 6
 	p.Title.Text = fit(title, titleSize, panelWidth-4*margin)
 	setAxis(&p.X, x, panelWidth-vg.Inch, true)
+	p.X.Tick.Label.YAlign -= 0.2 // so that exponents clear the ticks
 	setAxis(&p.Y, y, panelHeight-0.85*vg.Inch, false)
 	return p
 }

@@ -25,6 +25,7 @@ type Axis struct {
 }
 
 // A Series is a named curve. A point that is not finite leaves a gap.
+// Curves with the same name share an entry in the legend.
 type Series struct {
 	Name      string
 	X, Y      []float64
@@ -34,7 +35,8 @@ type Series struct {
 	Points    bool      // marks with no line between them
 }
 
-// A Grid is a heat map with Values[i][j] at (X[j], Y[i]).
+// A Grid is a heat map with Values[i][j] at (X[j], Y[i]). Those in one
+// picture whose Z has the same label share a colour scale.
 type Grid struct {
 	Z      Axis
 	X, Y   []float64

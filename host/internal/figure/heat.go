@@ -19,23 +19,33 @@ const (
 	barWidth              = 11  // points
 )
 
-func heatPanel(f Figure) panel {
-	x, columns := cellsAlong(f.X, f.Grid.X, heatWidth)
-	y, rows := cellsAlong(f.Y, f.Grid.Y, heatHeight)
-	z := newScale(f.Grid.Z)
-	z.fractional = true
-	for _, row := range f.Grid.Values {
-		for _, value := range row {
-			z.include(value)
+// colourScale is the same for all heat maps of one quantity, so that their colours compare.
+func colourScale(g *Grid, all []Figure) scale {
+	z := newScale(g.Z)
+	for _, f := range all {
+		if f.Grid == g || f.Grid != nil && g.Z.Label != "" && f.Grid.Z.Label == g.Z.Label {
+			for _, value := range slices.Concat(f.Grid.Values...) {
+				z.include(value)
+			}
 		}
 	}
+	z.fractional = true
 	z.settle(0)
+	return z
+}
+
+func heatPanel(f Figure, z scale) panel {
+	x, columns := cellsAlong(f.X, f.Grid.X, heatWidth)
+	y, rows := cellsAlong(f.Y, f.Grid.Y, heatHeight)
 	p := panel{plot: newPlot(f.Title, x, y)}
 	if x.empty() || y.empty() || z.empty() || columns == nil || rows == nil {
 		p.plot.Add(nothingToDraw)
 		return p
 	}
 	p.plot.Add(paint(heatWidth, heatHeight, func(i, j int) float64 { return z.place(f.Grid.Values[rows[i]][columns[j]]) }))
+	if slices.ContainsFunc(slices.Concat(f.Grid.Values...), func(value float64) bool { return !z.shows(value) }) {
+		p.legend = newLegend(curves{{Series: Series{Name: "no value", Points: true}, colour: rgb(missingGrey), shape: draw.BoxGlyph{}}})
+	}
 	p.colourBar = newPlot("", newScale(Axis{}), z)
 	p.colourBar.HideX()
 	p.colourBar.Add(paint(heatWidth/20, heatHeight, func(i, _ int) float64 { return (float64(i) + 0.5) / heatHeight }))

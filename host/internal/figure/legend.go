@@ -2,6 +2,7 @@ package figure
 
 import (
 	"fmt"
+	"image/color"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -27,16 +28,28 @@ type entry struct {
 }
 
 func newLegend(all curves) (l legend) {
-	for i, c := range all {
-		if c.Name != "" {
-			l.entries = append(l.entries, entry{fit(c.Name, tickSize, legendWidth-sampleWidth-gutter), &all[i]})
+	uses := map[string]int{}
+	for _, c := range all {
+		uses[c.Name]++
+	}
+	var shared []entry
+	for _, c := range all {
+		switch {
+		case c.Name == "" || uses[c.Name] == 0:
+		case uses[c.Name] == 1:
+			l.entries = append(l.entries, entry{c.Name, &c})
+		default:
+			c.colour, uses[c.Name] = color.Black, 0
+			shared = append(shared, entry{c.Name, &c})
 		}
 	}
 	if extra := len(l.entries) - mostEntries; extra > 0 {
 		l.entries = append(l.entries[:mostEntries-1], entry{name: fmt.Sprintf("and %d more", extra+1)})
 	}
-	for _, e := range l.entries {
-		l.column = max(l.column, sampleWidth+width(e.name, tickSize)+gutter)
+	l.entries = append(l.entries, shared...)
+	for i, e := range l.entries {
+		l.entries[i].name = fit(e.name, tickSize, legendWidth-sampleWidth-gutter)
+		l.column = max(l.column, sampleWidth+width(l.entries[i].name, tickSize)+gutter)
 	}
 	return l
 }

@@ -76,3 +76,13 @@ func (s *scale) settle(share float64) {
 func (s *scale) place(value float64) float64 { return s.share(s.coordinate(value)) }
 
 func (s *scale) share(coordinate float64) float64 { return (coordinate - s.low) / (s.high - s.low) }
+
+// WantsLog reports whether values are all positive, and spread too widely for a linear axis.
+func WantsLog(values []float64) bool {
+	const spread = 30
+	s := newScale(Axis{})
+	for _, value := range values {
+		s.include(value)
+	}
+	return s.low > 0 && s.high > spread*s.low
+}
