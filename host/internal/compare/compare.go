@@ -1,11 +1,111 @@
-// Package compare is the compare command.
+// Package compare tunes several methods for one problem, and ranks them.
 package compare
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
 
+	"github.com/lurie-toolbox/lurie/host/internal/study"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-// Commands returns the commands of this package.
-func Commands(*verb.Env) []*cobra.Command { return nil }
+const tune = "tune"
+
+// Where tuning has a horizon of its own, it gives an error to rank by only if one is set.
+const horizonKey, defaultHorizon = "horizon", "10000"
+
+// Commands returns compare.
+func Commands(env *verb.Env) []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare METHOD,METHOD,... [key=value ...]",
+		Short: "Tune several methods for one problem, and rank them",
+		Long: `Compare runs tune on each method, and ranks them by what the best step size gives: gradient
+evaluations per digit, or for TD methods the mean squared error after horizon steps (` + defaultHorizon + ` if left out).
+Each method receives only the keys that it has, and tune's flags may be given. The exit status is 1
+if no method can be ranked.`,
+		Example: `  lurie compare saga,sag,svrg,katyusha n=10000 m=1 L=1000
+  lurie compare saga,svrg,gd data=samples.csv loss=logistic lambda=0.01 --epoch --plot costs.svg
+  lurie compare td,gtd2,tdc mdp=builtin:boyan horizon=5000`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: study.Complete(env, tune),
+	}
+	verb.OfferFigures(cmd)
+	cmd.Flags().Lookup("csv").Usage = "print the ranking as CSV"
+	flags := study.OfferVerbFlags(cmd, slices.DeleteFunc(slices.Clone(env.Verbs), func(v verb.Verb) bool { return v.Name != tune }))
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		s, err := study.Open(cmd.Context(), env, tune, words, flags)
+		if err != nil {
+			return err
+		}
+		began := time.Now()
+		r, err := compare(cmd.Context(), s)
+		if err != nil {
+			return err
+		}
+		shown := verb.Show(cmd, verb.Outcome{Result: r, Engine: time.Since(began)})
+		return cmp.Or(r.firstError(study.Failed), shown)
+	}
+	return []*cobra.Command{cmd}
+}
+
+func compare(ctx context.Context, s *study.Study) (*ranking, error) {
+	r := &ranking{Methods: make([]*entry, len(s.Subjects)), args: s.Args, remarks: remarks(s)}
+	err := study.Batch{
+		Count: len(s.Subjects), Jobs: runtime.GOMAXPROCS(0), Stage: "tuning",
+		Analyse: func(ctx context.Context, i int) (*verb.Outcome, error) {
+			var more study.Settings
+			if lacksHorizon(s, s.Subjects[i]) {
+				more.Args = []sdk.Arg{{Name: horizonKey, Text: defaultHorizon}}
+			}
+			return s.Analyse(ctx, s.Subjects[i], more)
+		},
+		Keep: func(i int, f study.Finding) (err error) {
+			r.Methods[i], err = newEntry(s.Subjects[i].Name, f)
+			return err
+		},
+	}.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(r.Methods, func(e *entry) bool { return e.Answer != study.Refused }) {
+		return nil, r.firstError(study.Refused)
+	}
+	r.rank()
+	return r, nil
+}
+
+func lacksHorizon(s *study.Study, subject *study.Subject) bool {
+	_, isKey := sdk.FindParam(subject.Verb.Keys, horizonKey)
+	return isKey && !study.Has(s.Args, horizonKey)
+}
+
+// remarks names what was left to a default, and could change the order.
+func remarks(s *study.Study) (all []string) {
+	for _, subject := range s.Subjects {
+		if lacksHorizon(s, subject) {
+			all = append(all, "No horizon was given, so it is "+defaultHorizon+" steps.")
+		}
+		for _, p := range subject.Params {
+			if s.Flag(p.Name) != nil && !study.Has(slices.Concat(s.Args, s.Flags), p.Name) {
+				all = append(all, fmt.Sprintf("The parameter %s is at its default; --%[1]s tunes it too.", p.Name))
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+func (r *ranking) firstError(answer study.Answer) error {
+	for _, e := range r.Methods {
+		if e.Answer == answer {
+			return fmt.Errorf("%s: %w", e.Method, e.finding.Err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package sweep
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// No user's text stands in a comment, where a line break would let it out.
+const scriptForm = `#!/bin/sh
+#SBATCH --job-name=lurie-sweep
+#SBATCH --array=1-%[1]d
+#SBATCH --cpus-per-task=%[2]d
+
+# Each task computes one shard. Submit this again, whole or with --array=K, to resume.
+export GOMAXPROCS="${SLURM_CPUS_PER_TASK:-1}"
+cd %[3]s || exit
+exec %[4]s \
+  --shard="$SLURM_ARRAY_TASK_ID/%[1]d" %[5]s"$SLURM_ARRAY_TASK_ID"%[6]s
+`
+
+// writeScript prints an sbatch script that runs this command as a job array.
+func (o *options) writeScript(cmd *cobra.Command, words []string) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	folder, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	command := slices.Concat([]string{program, cmd.Name()}, words, repeatFlags(cmd.Flags(), "slurm", "out", "jobs"))
+	for i := range command {
+		command[i] = quote(command[i])
+	}
+	cpus := 1
+	if cmd.Flags().Changed("jobs") {
+		cpus = o.jobs
+	}
+	before, after := shardName(o.out, o.slurm)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), scriptForm, o.slurm, cpus, quote(folder), strings.Join(command, " "), quote("--out="+before), quote(after))
+	_, _ = io.WriteString(cmd.ErrOrStderr(), "Give this script to sbatch. When its tasks have ended, run\n  "+mergeLine(o.out, o.slurm)+"\n")
+	return err
+}
+
+func mergeLine(out string, of int) string {
+	before, after := shardName(out, of)
+	return fmt.Sprintf("lurie merge %s*%s --out %s", quote(before), quote(after), quote(out))
+}
+
+// repeatFlags returns the flags that were given, but for some.
+func repeatFlags(flags *pflag.FlagSet, except ...string) (words []string) {
+	flags.Visit(func(f *pflag.Flag) {
+		values := []string{f.Value.String()}
+		if list, isList := f.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if !slices.Contains(except, f.Name) {
+				words = append(words, "--"+f.Name+"="+value)
+			}
+		}
+	})
+	return words
+}
+
+// quote makes any text one word for a POSIX shell.
+func quote(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
