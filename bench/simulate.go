@@ -11,24 +11,21 @@ var _ = register("simulate", func(b *Bench) {
 	b = b.On(1)
 	Header("SAGA, logistic loss, one core", "lurie, per epoch", "scikit-learn, per epoch", "time ratio", "lurie's whole command", "scikit-learn's")
 	for _, c := range []struct {
-		rows, features, filled int
-		target                 float64
-	}{{100000, 100, 100, 0.5}, {200000, 10, 10, 0}, {5000, 1000, 1000, 0}, {100000, 1000, 20, 0}, {20000, 10000, 50, 0}} {
-		const lambda, epochs = "1e-4", 11
+		rows, features, filled, epochs int
+		target                         float64
+	}{{100000, 100, 100, 50, 0.5}, {200000, 10, 10, 50, 0}, {5000, 1000, 1000, 50, 0}, {100000, 1000, 20, 10, 0}, {20000, 10000, 50, 10, 0}} {
+		const lambda = "1e-4"
 		path := b.Save("samples.libsvm", samples(c.rows, c.features, c.filled, false))
-		run := func(epochs int) Sample {
-			return b.Run("simulate", "saga", "data="+path, "loss=logistic", "lambda="+lambda, fmt.Sprint("epochs=", epochs))
-		}
-		// The difference leaves out what is done once: x*, the certificate and the table's first fill.
-		// It includes the objective after each epoch, which scikit-learn does not compute.
-		long := run(epochs)
-		ours := (long.Engine - run(1).Engine) / (epochs - 1)
+		// The engine's time includes x*, the certificate and the objective after each epoch,
+		// none of which scikit-learn computes.
+		whole := b.Run("simulate", "saga", "data="+path, "loss=logistic", "lambda="+lambda, fmt.Sprint("epochs=", c.epochs))
+		ours := whole.Engine / float64(c.epochs)
 		layout := "sparse"
 		if c.filled == c.features {
 			layout = "dense"
 		}
 		peer := Median(func() Sample {
-			sample := b.Peer("saga_sklearn.py", path, lambda, strconv.Itoa(epochs), layout)
+			sample := b.Peer("saga_sklearn.py", path, lambda, strconv.Itoa(c.epochs), layout)
 			sample.Engine = Decode[struct {
 				Seconds float64 `json:"seconds_per_epoch"`
 			}](sample)[0].Seconds
@@ -38,7 +35,7 @@ var _ = register("simulate", func(b *Bench) {
 		if c.target > 0 {
 			ratio = AtMost(ours/peer.Engine, c.target)
 		}
-		Row(fmt.Sprintf("%d × %d, %s, %d a row", c.rows, c.features, layout, c.filled), Seconds(ours), Seconds(peer.Engine), ratio, Seconds(long.Seconds), Seconds(peer.Seconds))
+		Row(fmt.Sprintf("%d × %d, %s, %d a row, %d epochs", c.rows, c.features, layout, c.filled, c.epochs), Seconds(ours), Seconds(peer.Engine), ratio, Seconds(whole.Seconds), Seconds(peer.Seconds))
 	}
 })
 
