@@ -11,13 +11,16 @@ import (
 const (
 	// maxNewtonSteps is ample: separable data at λ = 1e-30 take under 100.
 	maxNewtonSteps = 300
+	// looseSteps is enough for a well-conditioned problem. Others gain nothing from loose solves.
+	looseSteps = 15
 	// Once a step promises less than this share of g, a line search sees only rounding.
 	visibleDecrease = 1e-13
 	// sufficientDecrease is Armijo's constant.
 	sufficientDecrease = 1e-4
-	// residualShare is how far conjugate gradients reduce the residual. A looser
-	// solve would miss directions of low curvature, and so stop Newton early.
-	residualShare = 1e-6
+	// Conjugate gradients reduce the residual to looseShare while steps promise more than
+	// farDecrease of g, and then to tightShare. A loose solve misses directions of low
+	// curvature, so only a tight one may end the search.
+	looseShare, tightShare, farDecrease = 0.05, 1e-6, 1e-7
 	// A step this short beside x leaves an error, after it, at the level of rounding.
 	negligibleStep = 1e-10
 )
@@ -31,8 +34,9 @@ func (p *Problem) Minimize(ctx context.Context) ([]float64, error) {
 	x, trial := make([]float64, p.Rows.Width), make([]float64, p.Rows.Width)
 	value, lastPromise := p.Objective(x), math.Inf(1)
 	rounding := epsilon * epsilon * value // of an objective that reaches 0
-	for range maxNewtonSteps {
-		promise, err := s.newtonStep(ctx, x)
+	share := looseShare
+	for k := range maxNewtonSteps {
+		promise, err := s.newtonStep(ctx, x, share)
 		if err != nil {
 			return nil, err
 		}
@@ -46,6 +50,12 @@ func (p *Problem) Minimize(ctx context.Context) ([]float64, error) {
 				x, trial, value = trial, x, next
 				break
 			}
+		}
+		if share == looseShare {
+			if promise <= farDecrease*value || p.Loss == Squared || k == looseSteps {
+				share = tightShare
+			}
+			continue
 		}
 		stalled := promise <= visibleDecrease*value+rounding && promise >= lastPromise/4
 		if stalled || floats.Norm(s.step, 2) <= negligibleStep*floats.Norm(x, 2) {
@@ -69,12 +79,12 @@ func newSolver(p *Problem) *solver {
 }
 
 // newtonStep solves H·step = ∇g(x), and returns stepᵀ∇g(x), twice the decrease to expect.
-func (s *solver) newtonStep(ctx context.Context, x []float64) (float64, error) {
+func (s *solver) newtonStep(ctx context.Context, x []float64, share float64) (float64, error) {
 	s.linearize(x)
 	clear(s.step)
 	copy(s.residual, s.gradient)
 	size := floats.Dot(s.residual, floats.DivTo(s.direction, s.residual, s.diagonal))
-	enough := residualShare * residualShare * size
+	enough := share * share * size
 	// Width steps would do in exact arithmetic. In floats conjugacy is lost.
 	for k := 0; size > enough && k < 100+10*min(s.Rows.Width, s.Rows.Count); k++ {
 		if err := ctx.Err(); err != nil {
