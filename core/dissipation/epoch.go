@@ -17,7 +17,8 @@ const (
 	// otherwise see a plateau.
 	worstGap = -1000
 	// rateTolerance is the error in r − θ, relative to its range, at which that search stops.
-	rateTolerance = 1e-3
+	// The peak is often at the end of the range, where the gap loses as much.
+	rateTolerance = 1e-4
 	// mostGrowth bounds r − θ.
 	mostGrowth = 1e3
 	// longestWeight bounds N·ln(r/θ) under an average, whose last step weighs

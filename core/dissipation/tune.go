@@ -8,7 +8,6 @@ import (
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
-	"github.com/lurie-toolbox/lurie/core/internal/search"
 	"github.com/lurie-toolbox/lurie/core/slowest"
 )
 
@@ -20,8 +19,6 @@ const (
 	costlyTolerance = 4e-3
 	// lengthTolerance is the same for the length of an epoch, whose peak is flat.
 	lengthTolerance = 0.1
-	// octaves bounds how often a parameter is halved or doubled.
-	octaves = 200
 	// mostUndecided is how many step sizes at which no quadratic diverges may
 	// fail to have a certificate, before tuning gives up on finding the first.
 	mostUndecided = 24
@@ -43,7 +40,8 @@ var ErrNoAccuracy = errors.New("a method with noise is tuned for an accuracy")
 // Steps returns after how many iterations or epochs a theorem promises the
 // goal's accuracy, or +Inf if it does not.
 func (g Goal) Steps(t *lmi.Theorem) float64 {
-	return max(0, math.Ceil(g.steps(t.Constant.Mul(t.Start), t.Floor, t.Gap)))
+	const rounding = 1 + 1e-12 // covers that of the logarithms
+	return max(0, math.Ceil(rounding*g.steps(t.Constant.Mul(t.Start), t.Floor, t.Gap)))
 }
 
 func (g Goal) steps(start, floor, gap exact.Number) float64 {
@@ -72,6 +70,7 @@ type Family func(step exact.Number) (*firstorder.Method, error)
 
 // Tune returns the step size with the best theorem, or nil if it finds no
 // theorem at all. It looks from start outwards, and takes there to be one peak.
+// If no theorem reaches the goal's accuracy, the best has the least floor.
 func Tune(ctx context.Context, family Family, start exact.Number, goal Goal) (*Tuned, error) {
 	first, err := family(start)
 	if err != nil || first == nil {
@@ -85,9 +84,7 @@ func Tune(ctx context.Context, family Family, start exact.Number, goal Goal) (*T
 	switch noisy := system.HasGap() && system.HasCost(); {
 	case noisy && goal.Accuracy.Sign() <= 0:
 		return nil, ErrNoAccuracy
-	case noisy:
-		c.tolerance, c.patience = costlyTolerance, octaves
-	case first.Epoch != nil || len(first.Steps) > 1:
+	case noisy || first.Epoch != nil || len(first.Steps) > 1:
 		c.tolerance = costlyTolerance
 	}
 	c.try = func(octave float64) (*Tuned, error) {
@@ -144,14 +141,12 @@ func (g Goal) attempt(ctx context.Context, m *firstorder.Method, step exact.Numb
 	}
 	t := &Tuned{Step: step}
 	if system.HasGap() && system.HasCost() {
-		t.Theorem, err = s.bestBall(ctx, func(b ball) float64 { return g.ballLoss(system, b) })
+		t.Theorem, err = s.bestBall(ctx, g.rank(system))
 	} else {
 		t.Theorem, err = s.solve(ctx)
 	}
 	if t.Theorem != nil {
-		if t.loss = g.loss(t.Theorem); math.IsInf(t.loss, 1) {
-			t.Theorem = nil
-		}
+		t.loss = g.loss(t.Theorem)
 	}
 	return t, err
 }
@@ -162,86 +157,33 @@ func (g Goal) loss(t *lmi.Theorem) float64 {
 	case !t.System.HasGap():
 		return logOf(t.Bound)
 	case t.System.HasCost():
-		return math.Asinh(max(0, g.steps(t.Start, t.Floor, t.Gap)))
+		return g.ballLoss(t.Start, t.Floor, t.Gap)
 	case t.System.Method.Schedule == firstorder.Flow:
 		return -logOf(t.Gap)
 	}
 	return -math.Log(Speed(t.Gap))
 }
 
-// ballLoss ranks the balls at one step size. Those whose floor misses the
-// accuracy come last, in the order of their floors, so a search finds the others.
-func (g Goal) ballLoss(system *lmi.System, b ball) float64 {
+// ballLoss puts the floors that miss the accuracy last, in their own order, so
+// that a search is led to the others.
+func (g Goal) ballLoss(start, floor, gap exact.Number) float64 {
 	const missed = 1e4 // above the logarithm of any count
-	if math.IsInf(b.floor, 0) || b.floor <= 0 {
-		return math.Inf(1)
+	if floor.Cmp(g.Accuracy) >= 0 {
+		return missed + logOf(floor.Div(g.Accuracy))
 	}
-	floor := exact.Float(b.floor).Mul(b.unit)
-	values := make(exact.Vector, len(system.Unknowns))
-	for k, x := range b.points[0].X {
-		values[k] = exact.Float(x)
-	}
-	return min(math.Asinh(max(0, g.steps(system.StartBound(values), floor, exact.Float(b.gap)))), missed+logOf(floor.Div(g.Accuracy)))
+	return math.Asinh(max(0, g.steps(start, floor, gap)))
 }
 
-// A climber minimises a loss over the logarithm, in octaves, of a parameter.
-type climber struct {
-	try       func(octave float64) (*Tuned, error)
-	tolerance float64
-	patience  int
-	best      *Tuned
-	seen      map[float64]float64
-}
-
-func (c *climber) loss(octave float64) (float64, error) {
-	if loss, ok := c.seen[octave]; ok {
-		return loss, nil
-	}
-	c.seen[octave] = math.Inf(1)
-	t, err := c.try(octave)
-	switch {
-	case err != nil || t == nil:
-	case t.Theorem == nil:
-		c.patience--
-	default:
-		if c.seen[octave] = t.loss; c.best == nil || t.loss < c.best.loss {
-			c.best = t
+// rank returns the loss of a ball that is not yet checked.
+func (g Goal) rank(system *lmi.System) func(ball) float64 {
+	return func(b ball) float64 {
+		if math.IsInf(b.floor, 0) || b.floor <= 0 {
+			return math.Inf(1)
 		}
-	}
-	return c.seen[octave], err
-}
-
-func (c *climber) climb() (*Tuned, error) {
-	c.seen = map[float64]float64{}
-	at, err := c.foothold()
-	if err != nil || c.best == nil {
-		return nil, err
-	}
-	for _, direction := range []float64{1, -1} {
-		for range octaves {
-			next, err := c.loss(at + direction)
-			if err != nil {
-				return nil, err
-			}
-			if next >= c.seen[at] {
-				break
-			}
-			at += direction
+		values := make(exact.Vector, len(system.Unknowns))
+		for k, x := range b.points[0].X {
+			values[k] = exact.Float(x)
 		}
+		return g.ballLoss(system.StartBound(values), exact.Float(b.floor).Mul(b.unit), exact.Float(b.gap))
 	}
-	_, err = search.Around(c.loss, at-1, at+1, search.Sample{X: at, Value: c.seen[at]}, c.tolerance)
-	return c.best, err
-}
-
-// foothold finds an octave with a theorem: near the start, or else far below it.
-func (c *climber) foothold() (float64, error) {
-	const nearby = 3
-	for distance := 0.0; distance < octaves && c.patience > 0; distance++ {
-		for _, octave := range []float64{0 - distance, min(distance, nearby)} {
-			if _, err := c.loss(octave); err != nil || c.best != nil {
-				return octave, err
-			}
-		}
-	}
-	return 0, nil
 }

@@ -40,7 +40,7 @@ func (s *Matrices) Method(class Class) (*Method, error) {
 		class.Components = slices.Repeat([]Curvature{{class.LeastF, class.L}}, n)
 	}
 	if len(class.Components) != n {
-		return nil, fmt.Errorf("B has columns for %d terms, but the class has %d components", n, len(class.Components))
+		return nil, fmt.Errorf("the matrix B has columns for %d terms, but the class has %d components", n, len(class.Components))
 	}
 	class.N = exact.Int(int64(n))
 	m := &Method{Class: class, States: s.States, Schedule: Iteration, Steps: make([]Step, 1), Output: Combination(State, s.C[0])}
@@ -73,7 +73,7 @@ func (s *Matrices) terms() (int, error) {
 	}
 	states, inputs := len(s.C[0]), len(s.Modes[0].B[0])
 	if inputs == 0 || inputs%len(s.C) != 0 {
-		return 0, fmt.Errorf("B has %d columns, which is not one per term for each of the %d rows of C", inputs, len(s.C))
+		return 0, fmt.Errorf("the matrix B has %d columns, which is not one per term for each of the %d rows of C", inputs, len(s.C))
 	}
 	err := validShape("C", s.C, len(s.C), states)
 	for k, jump := range s.Modes {

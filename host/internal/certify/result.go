@@ -196,6 +196,8 @@ func (r *result) whyNot() string {
 	case r.Verdict == diverges:
 		return fmt.Sprintf("the method diverges on %s, where the mean squared error grows by the factor 1 + %s per %s.",
 			w.Instance, report.Number(-w.Gap), r.method.Schedule)
+	case r.asked > 0:
+		return fmt.Sprintf("the gap %s is undecided. No instance refutes it, but the inequalities have no solution that the solver can find.", report.Digits(r.asked, 6))
 	case w == nil || r.WorstBound != nil:
 		return "the question is undecided. The inequalities have no solution that the solver can find."
 	}
@@ -209,7 +211,7 @@ func (r *result) advice() string {
 	if r.asked > 0 && r.Verdict != diverges {
 		ideas = append(ideas, "a smaller gap")
 	}
-	if r.call.Declares(stepName) {
+	if r.call.Declares(stepName) && (r.asked == 0 || r.Verdict == diverges) {
 		ideas = append(ideas, `a smaller alpha ("lurie tune" finds the best)`)
 	}
 	if r.method.Epoch != nil && r.Verdict == undecided {

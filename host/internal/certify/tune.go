@@ -89,9 +89,10 @@ func (t tuner) tune(ctx context.Context, call *verb.Call) (verb.Result, error) {
 		return nil, refusal(err)
 	case best == nil:
 		out.Assumptions, out.Reason = d.FirstOrder.Assumptions(), "no step size was found that has a certificate"
-		if out.goal.Accuracy.Sign() > 0 && d.FirstOrder.Noisy() {
-			out.Reason += " whose floor is below the accuracy"
-		}
+		return out, nil
+	case best.Theorem.Floor.Sign() > 0 && best.Theorem.Floor.Cmp(out.goal.Accuracy) >= 0:
+		out.Assumptions = d.FirstOrder.Assumptions()
+		out.Reason = "no step size was found that reaches the accuracy; the least certified floor is " + best.Theorem.Floor.Up(4)
 		return out, nil
 	}
 	if call.Values, err = call.Resolve(append(changes, sdk.NumberArg(stepName, best.Step))...); err != nil {

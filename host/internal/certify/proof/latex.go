@@ -115,7 +115,7 @@ func (d *document) line(text string) string {
 
 // symbol returns the LaTeX for a token that is an operator or a bracket, or nothing.
 func symbol(t string) string {
-	if strings.Contains("|+=/()[]", t) {
+	if len(t) == 1 && strings.ContainsAny(t, "|+=/()[]") {
 		return t
 	}
 	return map[string]string{
