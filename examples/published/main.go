@@ -33,6 +33,10 @@ var methods = slices.Concat(gradient.Plugin.Methods, saga.Plugin.Methods, sag.Pl
 // A claim is a published figure, as a formula in the parameters of a command line.
 type claim struct{ command, source, formula string }
 
+func (c claim) cells() string {
+	return fmt.Sprintf("| `%s` | %s | `%s` |", c.command, c.source, c.formula)
+}
+
 // A table compares one figure. For a floor or a bound, less is better.
 type table struct {
 	title     string
@@ -80,7 +84,7 @@ func write(ctx context.Context, w io.Writer) error {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(w, "| `%s` | %s | `%s` | %.3g | %.3g | %.3g |\n", c.command, c.source, c.formula, r.published, r.certified, r.instance)
+			fmt.Fprintf(w, "%s %.4g | %.4g | %.4g |\n", c.cells(), r.published, r.certified, r.instance)
 		}
 	}
 	return nil
