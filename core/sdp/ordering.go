@@ -28,19 +28,25 @@ type ordering struct {
 	done    []bool
 	mark    []int // mark[i] == stamp says that unknown i is in the set at hand
 	stamp   int
+	budget  int // visits to members of cliques that are left
 	fronts  []front
 }
 
+// A sparse pattern is ordered in a few visits for each member of a clique. One
+// that needs more than these has filled in.
+const visitsEach, spareVisits = 50, 20_000_000
+
 // planFronts orders the elimination. touched lists the unknowns of each block,
 // and is nil for a block that needs no rows. It gives up, and returns nil, once
-// the factors would pass the limit on memory.
+// the factors would pass the limit on memory or plainly are not sparse.
 func planFronts(m *model, touched [][]int32) []front {
 	o := ordering{
-		m: m, cliques: slices.Clone(touched),
+		m: m, budget: spareVisits, cliques: slices.Clone(touched),
 		within: make([][]int32, m.unknowns), done: make([]bool, m.unknowns), mark: make([]int, m.unknowns),
 	}
 	queue := make(degreeQueue, m.unknowns)
 	for c, clique := range touched {
+		o.budget += visitsEach * len(clique)
 		for _, i := range clique {
 			o.within[i] = append(o.within[i], int32(c))
 			queue[i].degree = max(queue[i].degree, len(clique))
@@ -55,6 +61,9 @@ func planFronts(m *model, touched [][]int32) []front {
 	for len(queue) > 0 {
 		// Degrees in the queue are guesses, put right when they come to the top.
 		i := queue[0].unknown
+		if o.budget < 0 {
+			return nil
+		}
 		if o.done[i] {
 			heap.Pop(&queue)
 			continue
@@ -80,6 +89,7 @@ func (o *ordering) neighbours(set []int32, i int32) []int32 {
 	o.stamp++
 	o.mark[i], set = o.stamp, append(set, i)
 	for _, c := range o.within[i] {
+		o.budget -= len(o.cliques[c])
 		for _, j := range o.cliques[c] {
 			if o.mark[j] != o.stamp {
 				o.mark[j], set = o.stamp, append(set, j)

@@ -110,11 +110,18 @@ func TestWriteIsReadBack(t *testing.T) {
 	}
 }
 
+func TestAnUnknownThatOccursNowhereIsLeftOut(t *testing.T) {
+	p := &sdp.Problem{Unknowns: 2, Blocks: []sdp.Block{{Size: 1, A: []sdp.Entry{{Unknown: 1, Value: 3}}}}}
+	if got := written(t, p, sdp.Objective{Cost: []float64{0, 5}}, ""); got != "1\n1\n-1\n5\n1 1 1 1 3\n" {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestMarginIsNegativeExactlyWhenFeasible(t *testing.T) {
-	// x > 0 and (1/2 − γ)x > 0, in halves that must be merged, beside an unknown that occurs nowhere.
-	quarter, one := sdp.Entry{Unknown: 1, Value: 0.25}, []sdp.Entry{{Unknown: 1, Value: 1}}
-	p := &sdp.Problem{Unknowns: 2, Blocks: []sdp.Block{{Size: 1, A: one}, {Size: 1, A: []sdp.Entry{quarter, quarter}, B: one}}}
-	for gamma, want := range map[float64]float64{0.25: -0.2, 0.75: 0} {
+	// x > 0 and (1/2 − γ)x > 0, in halves that must be merged.
+	quarter, one := sdp.Entry{Value: 0.25}, []sdp.Entry{{Value: 1}}
+	p := &sdp.Problem{Unknowns: 1, Blocks: []sdp.Block{{Size: 1, A: one}, {Size: 1, A: []sdp.Entry{quarter, quarter}, B: one}}}
+	for gamma, want := range map[float64]float64{0.25: -0.25, 0.75: 0} {
 		file := parse(t, written(t, p, sdp.Objective{Gamma: gamma}, ""))
 		if got := optimum(t, file); len(file.Cost) != 2 || math.Abs(got-want) > 1e-7 {
 			t.Errorf("gamma %v: optimum %v with %d unknowns, want %v with 2", gamma, got, len(file.Cost), want)

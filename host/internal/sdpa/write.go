@@ -13,7 +13,7 @@ import (
 
 // marginNote explains a feasibility problem to the reader of the file.
 const marginNote = `The inequalities are strict and homogeneous. The last unknown is their margin t, which is taken
-from the diagonal of each block, and the last scalar row keeps the summed trace at most 1.
+from the diagonal of each block, and the last scalar rows keep the other unknowns in [-1, 1].
 The cost is -t, so the inequalities hold exactly when the optimum is negative.`
 
 // Write writes the problem at o.Gamma, under a comment that may have several
@@ -51,23 +51,21 @@ func Write(w io.Writer, p *sdp.Problem, o sdp.Objective, comment string) error {
 
 func decimal(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
 
-// withMargin takes a new unknown from every diagonal, and bounds the summed trace.
+// withMargin takes a new unknown from every diagonal, and bounds the others.
 func withMargin(p *sdp.Problem, gamma float64) *sdp.Problem {
 	out := &sdp.Problem{Unknowns: p.Unknowns + 1}
-	trace := sdp.Block{Size: 1, A: []sdp.Entry{{Unknown: sdp.Constant, Value: 1}}}
 	for _, block := range p.Blocks {
 		entries := entriesAt(block, gamma)
-		for _, e := range entries {
-			if e.Row == e.Col {
-				trace.A = append(trace.A, sdp.Entry{Unknown: e.Unknown, Value: -e.Value})
-			}
-		}
 		for i := range block.Size {
 			entries = append(entries, sdp.Entry{Unknown: p.Unknowns, Row: i, Col: i, Value: -1})
 		}
 		out.Blocks = append(out.Blocks, sdp.Block{Size: block.Size, A: entries})
 	}
-	out.Blocks = append(out.Blocks, trace)
+	for i := range p.Unknowns {
+		for _, sign := range []float64{1, -1} {
+			out.Blocks = append(out.Blocks, sdp.Block{Size: 1, A: []sdp.Entry{{Unknown: sdp.Constant, Value: 1}, {Unknown: i, Value: sign}}})
+		}
+	}
 	return out
 }
 
