@@ -65,7 +65,7 @@ func TestNewPlugins(t *testing.T) {
 			run("my-method", "go", "build")
 			run("my-method", "go", "test")
 			report := run("my-method", strings.Fields(advice[strings.LastIndex(advice, "\n"):])...)
-			if !strings.Contains(strings.Join(strings.Fields(report), " "), "(plugin my-method 0.1.0)") {
+			if !strings.Contains(report, "(plugin my-method 0.1.0)") {
 				t.Errorf("the result does not name the plugin:\n%s", report)
 			}
 		})

@@ -52,7 +52,7 @@ func (p *Page) Say(format string, args ...any) {
 	p.text.WriteByte('\n')
 }
 
-// Heading starts a group of rows.
+// Heading adds a line that is not wrapped, such as the one above a group of rows.
 func (p *Page) Heading(format string, args ...any) {
 	p.startBlock()
 	fmt.Fprintf(&p.text, format+"\n", args...)

@@ -87,7 +87,7 @@ func (o *Outcome) Report(page *report.Page) {
 		section.Report(page)
 	}
 	method := o.Call.Method
-	page.Say("%s %v (plugin %s %s)", method.Name, Params{o.Call.Values}, method.Plugin.Name, method.Plugin.Version)
+	page.Heading("%s %v (plugin %s %s)", method.Name, Params{o.Call.Values}, method.Plugin.Name, method.Plugin.Version)
 }
 
 // Show prints an outcome as --json, --timing and --csv ask, and draws it for
