@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"bytes"
 	"errors"
 	"image"
 	"image/color"
@@ -38,15 +37,21 @@ func newCanvas(extension string, width, height vg.Length) vg.CanvasWriterTo {
 	return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pngDPI))}
 }
 
-// svgCanvas mends vgsvg, which calls its PNG images JPEG, so that viewers other than browsers drop them.
+// svgCanvas mends three faults of vgsvg.
 type svgCanvas struct{ *vgsvg.Canvas }
 
+// WriteTo cannot touch a user's text, in which < and " are escaped.
 func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
-	var svg bytes.Buffer
+	var svg strings.Builder
 	if _, err := c.Canvas.WriteTo(&svg); err != nil {
 		return 0, err
 	}
-	return bytes.NewReader(bytes.ReplaceAll(svg.Bytes(), []byte(`"data:image/jpg`), []byte(`"data:image/png`))).WriteTo(w)
+	n, err := strings.NewReplacer(
+		`<image `, `<image preserveAspectRatio="none" `, // or a heat map would not meet its axes
+		`"data:image/jpg`, `"data:image/png`, // which it is; only browsers guess that
+		`"font-family:Liberation Sans`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif`, // these have its widths
+	).WriteString(w, svg.String())
+	return int64(n), err
 }
 
 // pdfCanvas mends three faults of vgpdf.

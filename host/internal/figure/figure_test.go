@@ -207,7 +207,7 @@ func TestCSV(t *testing.T) {
 func TestOtherProgramsSeeTheSamePicture(t *testing.T) {
 	x := []float64{0, 1}
 	figures := []Figure{
-		{Grid: &Grid{X: x, Y: x, Values: [][]float64{{0, 1}, {2, math.NaN()}}}},
+		{Title: "wide", X: Axis{Label: "x"}, Grid: &Grid{X: x, Y: x, Values: [][]float64{{0, 1}, {2, math.NaN()}}}},
 		{Series: []Series{{X: x, Y: []float64{0, 0}, Low: []float64{0, 0}, High: []float64{1, 1}}}},
 	}
 	want := decode(t, render(t, ".png", figures...))
@@ -227,7 +227,7 @@ func TestOtherProgramsSeeTheSamePicture(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := decode(t, converted)
-			for _, at := range [][2]int{{12, 70}, {32, 70}, {12, 25}, {32, 25}, {71, 46}} {
+			for _, at := range [][2]int{{4, 75}, {42, 75}, {4, 15}, {42, 15}, {71, 46}} {
 				a, b := colourAt(got, at), colourAt(want, at)
 				if math.Hypot(float64(a.R)-float64(b.R), float64(a.B)-float64(b.B)) > 4 {
 					t.Errorf("at %v%% the colour is %v, want %v", at, a, b)

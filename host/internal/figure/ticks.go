@@ -59,7 +59,7 @@ func (s *scale) numberTicks(most float64) (ticks []plot.Tick) {
 	if !s.fractional && high-low > 1 {
 		least = max(least, 1)
 	}
-	for _, value := range roundValues(low, high, least) {
+	for _, value := range roundValues(low, least) {
 		if math.Abs(value) <= huge {
 			add(s.coordinate(value), numberLabel(value, max(math.Abs(low), math.Abs(high))))
 		}
@@ -84,8 +84,8 @@ func decimal(digits, exponent int) float64 {
 	return x
 }
 
-// roundValues returns the multiples of a round step that cover low to high.
-func roundValues(low, high, least float64) (values []float64) {
+// roundValues returns the multiples of a round step from just below low, as many as an axis can take.
+func roundValues(low, least float64) (values []float64) {
 	digit, exponent := roundStep(least)
 	step := decimal(digit, exponent)
 	first := int(math.Floor(low / step))
