@@ -58,7 +58,7 @@ if no method can be ranked.`,
 func compare(ctx context.Context, s *study.Study) (*ranking, error) {
 	r := &ranking{Methods: make([]*entry, len(s.Subjects)), args: s.Args, remarks: remarks(s)}
 	err := study.Batch{
-		Count: len(s.Subjects), Jobs: runtime.GOMAXPROCS(0), Stage: "tuning",
+		Count: len(s.Subjects), Jobs: runtime.GOMAXPROCS(0), Noun: "methods",
 		Analyse: func(ctx context.Context, i int) (*verb.Outcome, error) {
 			var more study.Settings
 			if lacksHorizon(s, s.Subjects[i]) {

@@ -2,9 +2,12 @@ package study
 
 import (
 	"context"
+	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -57,19 +60,23 @@ func (f Finding) Reason() string {
 	return strings.Join(strings.Fields(paragraph), " ")
 }
 
+// ballast, which is never touched, makes the heap look larger. Small analyses otherwise start
+// a collection every few points, a third of their time. A higher GOGC would swell large ones too.
+const ballast = 32 << 20
+
 // A Batch is a number of analyses to run side by side.
 type Batch struct {
 	Count, Jobs int
-	Stage       string // names the progress bar
+	Noun        string // what the progress bar counts
 	Analyse     func(ctx context.Context, i int) (*verb.Outcome, error)
 	Keep        func(i int, f Finding) error // called from any goroutine, as each ends
 }
 
 // Run stops at an error from Keep. What ctx interrupts is not kept.
 func (b Batch) Run(ctx context.Context) error {
-	progress := report.NewProgress()
-	defer progress.Clear()
+	defer runtime.KeepAlive(make([]byte, ballast))
 	var next, done atomic.Int64
+	defer b.showProgress(&done)()
 	var alone sync.RWMutex
 	workers, ctx := errgroup.WithContext(ctx)
 	for range min(b.Jobs, b.Count) {
@@ -87,12 +94,31 @@ func (b Batch) Run(ctx context.Context) error {
 				if err := b.Keep(i, f); err != nil {
 					return err
 				}
-				progress.Set(b.Stage, float64(done.Add(1))/float64(b.Count))
+				done.Add(1)
 			}
 			return nil
 		})
 	}
 	return workers.Wait()
+}
+
+// showProgress goes by the clock, so that the bar is there before the first slow analysis ends.
+func (b Batch) showProgress(done *atomic.Int64) (stop func()) {
+	progress, ticks, stopped := report.NewProgress(), time.Tick(100*time.Millisecond), make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticks:
+				progress.Set(fmt.Sprintf("%d of %d %s", done.Load(), b.Count, b.Noun), float64(done.Load())/float64(b.Count))
+			case stopped <- struct{}{}:
+				return
+			}
+		}
+	}()
+	return func() {
+		<-stopped
+		progress.Clear()
+	}
 }
 
 func (b Batch) attempt(ctx context.Context, i int, turn sync.Locker) (f Finding) {

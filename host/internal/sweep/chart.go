@@ -46,6 +46,9 @@ func (c chart) spans(p *plan) (axes []*axis, points int) {
 }
 
 func (c chart) check(p *plan) error {
+	if len(c.columns) == 0 && slices.ContainsFunc(p.Subjects, func(s *study.Subject) bool { return len(s.Verb.Measures) == 0 }) {
+		return fault.Inputf("%s has no main figure: name a column to plot with --column", p.Verb)
+	}
 	axes, size := c.spans(p)
 	panels := p.points / size
 	if len(axes) == 1 {
@@ -65,7 +68,8 @@ func (c chart) figures(p *plan, t *table) (figures []figure.Figure, err error) {
 		columns = []string{""}
 	}
 	for _, column := range columns {
-		if numeric := d.numericColumns(); column != "" && !slices.Contains(numeric, column) {
+		if column != "" && !d.hasNumber(column) {
+			numeric := slices.DeleteFunc(slices.Clone(t.columns()), func(other string) bool { return !d.hasNumber(other) })
 			return nil, fault.Inputf("--column %s: no row has a number there%s. The columns with numbers are %s",
 				column, spell.Hint(column, numeric), strings.Join(numeric, ", "))
 		}
@@ -111,7 +115,7 @@ func (d drawing) chooseMeasure(subject *study.Subject, column string, first, cou
 			return m
 		}
 	}
-	if column == "" && len(measures) > 0 {
+	if column == "" {
 		return measures[0]
 	}
 	return verb.Measure{Field: column, Label: column}
@@ -135,15 +139,13 @@ func cellNumber(cell string) float64 {
 	return math.NaN()
 }
 
-func (d drawing) numericColumns() []string {
-	return slices.DeleteFunc(slices.Clone(d.table.columns()), func(column string) bool {
-		for point := range d.points {
-			if !math.IsNaN(d.number(point, column)) {
-				return column == pointColumn
-			}
+func (d drawing) hasNumber(column string) bool {
+	for point := range d.points {
+		if !math.IsNaN(d.number(point, column)) {
+			return true
 		}
-		return true
-	})
+	}
+	return false
 }
 
 // values returns a field at the points of a slab. A verb's main figure means nothing where the answer is no.

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -88,6 +89,9 @@ func sameFile(a, b string) bool {
 func (f shardFile) fits(others []shardFile) error {
 	for _, other := range others {
 		err := f.stamp.sameSweep(other.stamp)
+		if err == nil && !slices.Equal(f.leading, other.leading) {
+			err = errors.New("their first columns differ")
+		}
 		if err == nil && (f.stamp.shard.of != other.stamp.shard.of || f.stamp.shard == other.stamp.shard) {
 			err = fmt.Errorf("they are shards %v and %v", f.stamp.shard, other.stamp.shard)
 		}
@@ -100,7 +104,7 @@ func (f shardFile) fits(others []shardFile) error {
 
 func checkComplete(files []shardFile) error {
 	if len(files) == 0 {
-		return fmt.Errorf("name the shards to merge")
+		return errors.New("name the shards to merge")
 	}
 	const mostNamed = 50
 	of := files[0].stamp.shard.of

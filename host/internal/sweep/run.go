@@ -26,8 +26,8 @@ type run struct {
 
 // startRun takes over the rows in the file at path, if that is not empty. Those
 // that failed, which may have been bad luck, are tried again.
-func startRun(p *plan, catalog *plugins.Catalog, part shard, path string) (*run, error) {
-	s, err := p.stamp(catalog, part)
+func startRun(ctx context.Context, p *plan, catalog *plugins.Catalog, part shard, path string) (*run, error) {
+	s, err := p.stamp(ctx, catalog, part)
 	r := &run{plan: p, table: newTable(s, p.leadingColumns())}
 	if err != nil || path == "" {
 		return r, err
@@ -59,7 +59,7 @@ func (r *run) finish(ctx context.Context, jobs int) error {
 		}
 	}
 	err := study.Batch{
-		Count: len(missing), Jobs: jobs, Stage: fmt.Sprintf("%d points", len(missing)),
+		Count: len(missing), Jobs: jobs, Noun: "points",
 		Analyse: func(ctx context.Context, i int) (*verb.Outcome, error) {
 			subject, indices := r.plan.locate(missing[i])
 			return r.plan.Analyse(ctx, subject, r.plan.settings(indices))

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func (s stamp) String() string {
 
 const digestBytes = 6 // enough to tell apart the sweeps of one person
 
-var errForeign = errors.New("it was not written by lurie sweep")
+var errForeign = errors.New("it was not written by lurie sweep, or was saved again in another form")
 
 func parseStamp(text string) (s stamp, err error) {
 	var version int
@@ -62,7 +63,7 @@ func (s stamp) sameSweep(other stamp) error {
 }
 
 // stamp leaves out what cannot change a row: the order of keys, and the spelling of a range.
-func (p *plan) stamp(catalog *plugins.Catalog, part shard) (stamp, error) {
+func (p *plan) stamp(ctx context.Context, catalog *plugins.Catalog, part shard) (stamp, error) {
 	command, inputs := sha256.New(), sha256.New()
 	var files []string
 	note := func(kind string, a *axis) {
@@ -74,7 +75,9 @@ func (p *plan) stamp(catalog *plugins.Catalog, part shard) (stamp, error) {
 	fmt.Fprintf(command, "%q\n", p.Verb)
 	for _, s := range p.Subjects {
 		fmt.Fprintf(command, "method %q\n", s.Name)
-		notePlugin(inputs, catalog, s.Method)
+		if file := s.Method.File; file != nil {
+			fmt.Fprintf(inputs, "%q\n", file.Text)
+		}
 	}
 	for i, args := range [][]sdk.Arg{p.Args, p.Flags} {
 		for _, arg := range slices.SortedFunc(slices.Values(args), func(a, b sdk.Arg) int { return cmp.Compare(a.Name, b.Name) }) {
@@ -86,7 +89,7 @@ func (p *plan) stamp(catalog *plugins.Catalog, part shard) (stamp, error) {
 	for _, a := range p.axes {
 		note("vary", a)
 	}
-	for _, path := range append(files, catalog.Direct...) {
+	for _, path := range append(files, p.executables(ctx, catalog)...) {
 		if err := noteFile(inputs, path); err != nil {
 			return stamp{}, fault.Input(err)
 		}
@@ -95,14 +98,20 @@ func (p *plan) stamp(catalog *plugins.Catalog, part shard) (stamp, error) {
 	return stamp{part, p.points, short(command), short(inputs)}, nil
 }
 
-// notePlugin leaves out the version of a bundled plugin, so that a file outlives an upgrade of lurie.
-func notePlugin(digest io.Writer, catalog *plugins.Catalog, m *plugins.Method) {
-	if m.File != nil {
-		fmt.Fprintf(digest, "%q\n", m.File.Text)
+// executables returns the files of the plugins in use. A bundled one has none, so that a sweep outlives an upgrade of lurie.
+func (p *plan) executables(ctx context.Context, catalog *plugins.Catalog) []string {
+	paths := slices.Clone(catalog.Direct)
+	for _, s := range p.Subjects {
+		if s.Method.File != nil {
+			continue
+		}
+		for _, source := range plugins.Offering(catalog.Sources(ctx), s.Method.Name) {
+			if source.Origin != plugins.Bundled && source.Version == s.Method.Plugin.Version {
+				paths = append(paths, source.Path)
+			}
+		}
 	}
-	if !slices.ContainsFunc(catalog.Bundled, func(b sdk.Plugin) bool { return b.Name == m.Plugin.Name }) {
-		fmt.Fprintf(digest, "%q %q\n", m.Plugin.Name, m.Plugin.Version)
-	}
+	return paths
 }
 
 // noteFile adds the content of a file, if a value names one.

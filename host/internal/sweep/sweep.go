@@ -154,7 +154,7 @@ func (o *options) check(cmd *cobra.Command, p *plan, part shard) error {
 
 func (o *options) sweep(cmd *cobra.Command, p *plan, part shard) error {
 	path, next := o.destination(cmd, part)
-	r, err := startRun(p, o.env.Catalog, part, path)
+	r, err := startRun(cmd.Context(), p, o.env.Catalog, part, path)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func productPlan(t testing.TB, visit func(x float64) error, varied ...string) *p
 
 func sweepInto(t testing.TB, path string, p *plan) *table {
 	t.Helper()
-	r, err := startRun(p, new(plugins.Catalog), whole, path)
+	r, err := startRun(t.Context(), p, new(plugins.Catalog), whole, path)
 	if err != nil {
 		t.Fatal(err)
 	}
