@@ -77,17 +77,20 @@ func (b *bracket) search(ctx context.Context, from *snapshot, gamma float64) (ou
 	for steps := 0; result == succeeded && err == nil && steps < maxSteps; steps++ {
 		result, err = b.advance(ctx, gamma)
 	}
+	if len(b.path) == 0 {
+		return failed, err
+	}
 	return finished, err
 }
 
 // probe tests one γ, from a snapshot.
 func (b *bracket) probe(ctx context.Context, from *snapshot, gamma float64) (outcome, error) {
 	found, err := b.enter(ctx, from, gamma, b.tolerableNoise())
-	switch found {
-	case inside:
+	switch {
+	case found == inside && b.noise() < 1:
 		b.blind = false
 		return succeeded, nil
-	case blurred:
+	case found == blurred || found == inside && b.noise() > b.tolerableNoise():
 		return b.sharpen(ctx)
 	}
 	return failed, err
@@ -106,9 +109,9 @@ func (b *bracket) sharpen(ctx context.Context) (outcome, error) {
 	basis := b.rebase()
 	s, err := newSolver(basis.problem, b.gamma)
 	if err != nil {
-		return failed, nil // the coefficients have overflowed
+		return failed, nil // nothing is left of the coefficients
 	}
-	s.origin = b.gamma
+	s.origin, s.doubts = b.gamma, basis.doubts
 	identity := units{row: make(matrix, s.cells)}
 	s.addIdentity(identity.row, 1)
 	inner := bracket{climb: newClimb(s, b.ceiling, b.tolerance), cold: s.coldStart(identity, 1, 1), rebases: b.rebases + 1, blind: true}
@@ -147,7 +150,7 @@ func (b *bracket) advance(ctx context.Context, first float64) (outcome, error) {
 		b.save(b.warm)
 	}
 
-	from, target, confirming := &b.here, (b.gamma+b.ceiling)/2, false
+	from, target, confirming := &b.here, middle(b.gamma, b.ceiling), false
 	switch ended := left <= near/2; {
 	case ended && b.fooled:
 		from = b.cold // the iterate is stuck in a corner
@@ -167,6 +170,14 @@ func (b *bracket) advance(ctx context.Context, first float64) (outcome, error) {
 		return b.probe(ctx, from, target)
 	}
 	return b.jump(ctx, from, target)
+}
+
+// middle halves an interval: by ratio if it is positive, since a ceiling may be far too high.
+func middle(low, high float64) float64 {
+	if low > 0 {
+		return math.Sqrt(low) * math.Sqrt(high)
+	}
+	return (low + high) / 2
 }
 
 // jump probes γ. If that fails, γ is the new ceiling and the iterate goes back to where it was.

@@ -135,18 +135,23 @@ func (s *solver) noise() (worst float64) {
 		raise(&worst, v/s.s[i])
 	}
 	for _, at := range s.dense {
-		// A change of cell (i, j) weighs in the frame as the rows i and j of W do.
-		n, sum := at.size, 0.0
-		weights := s.square[:n]
-		for i := range weights {
-			weights[i] = norm(at.of(s.w)[i*n:][:n])
-		}
+		n, sum, weights := at.size, 0.0, s.rowWeights(at)
 		for i, weight := range weights {
 			sum += weight * dot(weights, at.of(sizes)[i*n:])
 		}
 		raise(&worst, sum)
 	}
-	return rounding * worst
+	return rounding*worst + s.inheritedNoise()
+}
+
+// rowWeights returns the lengths of the rows of a block of W, in scratch. A change
+// of cell (i, j) of the slack weighs in the frame as the product of lengths i and j.
+func (s *solver) rowWeights(at span) []float64 {
+	weights := s.square[:at.size]
+	for i := range weights {
+		weights[i] = norm(at.of(s.w)[i*at.size:][:at.size])
+	}
+	return weights
 }
 
 // toFrame takes a matrix like S to the frame of the iterate, in place.

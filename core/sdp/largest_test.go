@@ -176,7 +176,7 @@ func TestLargestFollowsASliverPastAFalseEnd(t *testing.T) {
 }
 
 // This D has a Jordan block of order 3 in a slanted basis, and exact products. At a
-// distance ε from the gap, P has a condition number of 1/ε⁴.
+// distance ε from the gap, the margin is about ε⁶: float64 ends near ε = 2e-3, and twofold precision near 2e-5.
 func TestAResidueTakesLargestPastFloat64(t *testing.T) {
 	p := lyapunov(mat.NewDense(3, 3, []float64{-1.5, 1, 0, 0, -0.5, 1, 1, -1, 0.5}))
 	const gap = 0.75
@@ -184,7 +184,7 @@ func TestAResidueTakesLargestPastFloat64(t *testing.T) {
 	plain := largest(t, p, search).Points[0]
 	p.Residue = func() []sdp.Block { return make([]sdp.Block, len(p.Blocks)) }
 	sharp := largest(t, p, search).Points[0]
-	if plain.Tail != nil || gap-plain.Gamma < 1e-4 || gap-sharp.Gamma > 2e-5 {
+	if plain.Tail != nil || gap-plain.Gamma < 1e-3 || gap-sharp.Gamma > 1e-4 {
 		t.Errorf("short of the gap by %g in float64 and by %g with a residue", gap-plain.Gamma, gap-sharp.Gamma)
 	}
 }

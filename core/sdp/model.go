@@ -43,6 +43,7 @@ type model struct {
 	layout
 	source   *Problem
 	origin   float64 // from which γ is measured, in a rebased problem
+	doubts   []doubt // of each unknown's coefficients, in a rebased problem
 	unknowns int
 	spans    []span
 	a, b     operator

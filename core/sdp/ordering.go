@@ -16,9 +16,6 @@ type front struct {
 	r        []float64 // the triangular factor, by rows, of order len(columns)
 }
 
-// left returns the unknowns that the front hands on.
-func (f *front) left() []int32 { return f.columns[f.pivots:] }
-
 // An ordering groups the blocks into fronts by the minimum degree rule. A
 // clique is a set of unknowns that share rows: first a block's, later a front's.
 type ordering struct {

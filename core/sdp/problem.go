@@ -30,7 +30,7 @@ type Problem struct {
 	Unknowns int
 	Blocks   []Block
 	// Residue, if set, returns what rounding to float64 took from the coefficients,
-	// as one block for each of Blocks. It lets [Largest] go on to about 30 digits,
+	// as one block for each of Blocks. It lets [Largest] go on in twice the precision,
 	// and is called only if float64 runs out.
 	Residue func() []Block
 }
