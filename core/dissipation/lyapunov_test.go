@@ -5,9 +5,12 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/lurie-toolbox/lurie/core/dissipation"
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/exact"
+	"github.com/lurie-toolbox/lurie/core/firstorder"
 )
 
 // A kinked is a function on the line whose curvature changes at a knee. Its
@@ -60,8 +63,8 @@ func evaluate(t *testing.T, v lmi.Storage, values map[string]float64, rows ...ma
 
 func checkStep(t *testing.T, theorem *lmi.Theorem, x, now, next float64) {
 	t.Helper()
-	if x*x > theorem.Constant.Float64()*now || next > (1-theorem.Gap.Float64())*now {
-		t.Fatalf("at x = %v, V goes from %v to %v, with the gap %v and the constant %v", x, now, next, theorem.Gap.Short(), theorem.Constant.Short())
+	if x*x > now || next > (1-theorem.Gap.Float64())*now {
+		t.Fatalf("at x = %v, V goes from %v to %v, with the gap %v", x, now, next, theorem.Gap.Short())
 	}
 }
 
@@ -97,6 +100,12 @@ func TestPrintedLyapunovFunctionOfSAGAFalls(t *testing.T) {
 		}
 		return evaluate(t, theorem.Lyapunov().Storages[0], values, rows...)
 	}
+	for _, x0 := range []float64{0.1, 1, 3, 100} {
+		rest := state{x: x0, points: [n]float64{x0, x0, x0}}
+		if first := (storage(step(rest, 0)) + storage(step(rest, 1)) + storage(step(rest, 2))) / n; first > theorem.Constant.Mul(theorem.Start).Float64()*x0*x0 {
+			t.Errorf("from rest at %v, V is %v after a step, which is more than the constant allows", x0, first)
+		}
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 30 {
 		s := state{x: 4 * random.NormFloat64(), points: [n]float64{random.NormFloat64(), 5 * random.NormFloat64(), random.NormFloat64()}}
@@ -121,4 +130,65 @@ func TestPrintedLyapunovFunctionOfNesterovFalls(t *testing.T) {
 			before, output = now, x
 		}
 	}
+}
+
+// Exact second moments of the jump system on quadratics stay below the whole
+// bound, its constant included.
+func TestBoundHoldsFromRest(t *testing.T) {
+	curvatures := []float64{8, 0.5, 0.5}
+	for _, line := range []string{"saga n=3", "sag n=3", "finito n=3 alpha=1/20", "sdca n=3", "nesterov", "triple-momentum", "lsvrg"} {
+		m := describe(t, line+" m=3 L=8")
+		theorem := certify(t, m, dissipation.Settings{})
+		s, err := m.Expand(len(curvatures))
+		if err != nil || theorem == nil {
+			t.Fatal(line, err)
+		}
+		var start []float64
+		for table := range m.Tables {
+			a, b := theorem.System.RestingRow(table)
+			for _, c := range curvatures {
+				start = append(start, a.Float64()+b.Float64()*c)
+			}
+		}
+		state := mat.NewVecDense(len(s.States), append(start, dense(exact.Matrix{theorem.System.Rest.States}, len(m.States))...))
+		output, moments := mat.NewVecDense(len(s.States), dense(exact.Matrix{s.Output}, len(s.States))), new(mat.Dense)
+		moments.Outer(1, state, state)
+		bound := theorem.Constant.Mul(theorem.Start).Float64()
+		for k := range 100 {
+			moments = advance(s, curvatures, moments)
+			if got := mat.Inner(output, moments, output); got > bound {
+				t.Fatalf("%s: after %d steps the mean square is %v, and the bound %v", line, k+1, got, bound)
+			}
+			bound *= 1 - theorem.Gap.Float64()
+		}
+	}
+}
+
+func dense(a exact.Matrix, columns int) (entries []float64) {
+	for _, row := range a {
+		for k := range columns {
+			entries = append(entries, row.At(k).Float64())
+		}
+	}
+	return entries
+}
+
+func advance(s *firstorder.Matrices, curvatures []float64, moments *mat.Dense) *mat.Dense {
+	size, inputs := len(s.States), len(s.Inputs)
+	var gradients exact.Matrix
+	for _, point := range s.C {
+		for _, c := range curvatures {
+			gradients = append(gradients, point.Times(exact.Float(c)))
+		}
+	}
+	next := mat.NewDense(size, size, nil)
+	for _, mode := range s.Modes {
+		var loop, term mat.Dense
+		loop.Mul(mat.NewDense(size, inputs, dense(mode.B, inputs)), mat.NewDense(inputs, size, dense(gradients, size)))
+		loop.Add(&loop, mat.NewDense(size, size, dense(mode.A, size)))
+		term.Product(&loop, moments, loop.T())
+		term.Scale(mode.Probability.Float64(), &term)
+		next.Add(next, &term)
+	}
+	return next
 }

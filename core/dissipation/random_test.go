@@ -145,7 +145,7 @@ func beaten(t testing.TB, theorem *lmi.Theorem) string {
 		return fmt.Sprint("the gap ", theorem.Gap.Short(), " is above ", worst.Gap)
 	case worst.Floor > theorem.Floor.Float64()*rounding:
 		return fmt.Sprint("the floor ", theorem.Floor.Short(), " is below ", worst.Floor)
-	case theorem.Start.Sign() > 0 && theorem.Constant.Mul(theorem.Start).Cmp(exact.Int(1)) < 0:
+	case theorem.Start.Sign() > 0 && !theorem.System.AfterFirstStep() && theorem.Constant.Mul(theorem.Start).Cmp(exact.Int(1)) < 0:
 		return "the bound is false at the start"
 	}
 	return ""

@@ -41,7 +41,11 @@ var ErrNoAccuracy = errors.New("a method with noise is tuned for an accuracy")
 // goal's accuracy, or +Inf if it does not.
 func (g Goal) Steps(t *lmi.Theorem) float64 {
 	const rounding = 1 + 1e-12 // covers that of the logarithms
-	return max(0, math.Ceil(rounding*g.steps(t.Constant.Mul(t.Start), t.Floor, t.Gap)))
+	steps := max(0, math.Ceil(rounding*g.steps(t.Constant.Mul(t.Start), t.Floor, t.Gap)))
+	if t.System.AfterFirstStep() {
+		steps++
+	}
+	return steps
 }
 
 func (g Goal) steps(start, floor, gap exact.Number) float64 {

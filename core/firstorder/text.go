@@ -1,6 +1,7 @@
 package firstorder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,27 +55,34 @@ func (n *Notation) Point(q int) string { return n.points[q] }
 
 // Sum writes l, such as "x − 1/30·∇f_i(x)".
 func (n *Notation) Sum(l Linear) string {
+	names, coefficients := make([]string, len(l)), make(exact.Vector, len(l))
+	for k, t := range l {
+		names[k], coefficients[k] = n.variable(t.Role, t.Index), t.Coefficient
+	}
+	return Written(names, coefficients)
+}
+
+// Written writes the sum of each name times its coefficient.
+func Written(names []string, coefficients exact.Vector) string {
 	var text strings.Builder
-	for _, t := range l {
+	for k, name := range names {
+		c := coefficients.At(k)
 		switch first := text.Len() == 0; {
-		case t.Coefficient.IsZero():
+		case c.IsZero():
 			continue
-		case t.Coefficient.Sign() < 0 && first:
+		case c.Sign() < 0 && first:
 			text.WriteString("−")
-		case t.Coefficient.Sign() < 0:
+		case c.Sign() < 0:
 			text.WriteString(" − ")
 		case !first:
 			text.WriteString(" + ")
 		}
-		if size := t.Coefficient.Abs(); !size.Equal(exact.Int(1)) {
+		if size := c.Abs(); !size.Equal(exact.Int(1)) {
 			text.WriteString(size.Short() + "·")
 		}
-		text.WriteString(n.variable(t.Role, t.Index))
+		text.WriteString(name)
 	}
-	if text.Len() == 0 {
-		return "0"
-	}
-	return text.String()
+	return cmp.Or(text.String(), "0")
 }
 
 func (n *Notation) variable(role Role, k int) string {
@@ -214,6 +222,9 @@ func (m *Method) Assumptions() []string {
 	lines := []string{m.objective(), "g has curvature " + Curvature{c.LeastG, c.L}.text()}
 	if m.Has(Sample) || len(m.Tables) > 0 {
 		lines = append(lines, "each f_j has curvature "+Curvature{c.LeastF, c.L}.text(), "i is drawn uniformly and independently in each step")
+	}
+	if slices.ContainsFunc(m.Steps, func(step Step) bool { return len(step.Modes) > 1 }) {
+		lines = append(lines, "the mode of each step is drawn independently of the past and of the step's inputs")
 	}
 	for j, f := range c.Components {
 		lines = append(lines, fmt.Sprintf("f_%d has curvature %s", j+1, f.text()))

@@ -34,7 +34,7 @@ type Instance struct {
 type Group struct{ Curvature, Share exact.Number }
 
 // String names the instance as a noun phrase, such as "quadratics with
-// curvatures 2 × 10 and 18 × 0".
+// curvature 10 for 2 terms and 0 for the rest".
 func (in Instance) String() string {
 	text := in.functions()
 	var notes []string
@@ -72,18 +72,27 @@ func (in Instance) functions() string {
 			curvatures[0], short(in.Plane[0]), short(in.Plane[1]), curvatures[1])
 	case len(in.Groups) == 1:
 		return "the quadratic with curvature " + curvatures[0]
+	case in.N.Equal(exact.Int(int64(len(in.Groups)))):
+		return "quadratics with curvatures " + list(curvatures)
 	}
 	for k, g := range in.Groups {
-		if count := g.Share.Mul(in.N); in.N.IsZero() {
-			curvatures[k] += fmt.Sprintf(" (%.4g%% of the terms)", 100*g.Share.Float64())
-		} else if !in.N.Equal(exact.Int(int64(len(in.Groups)))) {
-			curvatures[k] = count.String() + " × " + curvatures[k]
+		switch count := g.Share.Mul(in.N); {
+		case k == len(in.Groups)-1:
+			curvatures[k] += " for the rest"
+		case in.N.IsZero():
+			curvatures[k] += fmt.Sprintf(" for %.4g%% of the terms", 100*g.Share.Float64())
+		case count.Equal(exact.Int(1)):
+			curvatures[k] += " for 1 term"
+		default:
+			curvatures[k] += " for " + count.Short() + " terms"
 		}
 	}
-	return "quadratics with curvatures " + list(curvatures)
+	return "quadratics with curvature " + list(curvatures)
 }
 
-func short(x exact.Number) string { return fmt.Sprintf("%.7g", x.Float64()) }
+func short(x exact.Number) string {
+	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(fmt.Sprintf("%.6g", x.Float64()))
+}
 
 func list(items []string) string {
 	last := len(items) - 1

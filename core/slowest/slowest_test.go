@@ -24,7 +24,7 @@ func Example() {
 	method, _ := b.Build()
 	result, _ := slowest.Find(context.Background(), method)
 	fmt.Println(result.Gap, "on", result.Instance)
-	// Output: 0.0282968 on quadratics with curvatures 2 × 10 and 18 × 0
+	// Output: 0.0282968 on quadratics with curvature 10 for 2 terms and 0 for the rest
 }
 
 func find(t *testing.T, m *firstorder.Method) *slowest.Result {

@@ -37,8 +37,8 @@ type Theorem struct {
 	Floor, Bound, Constant exact.Number
 	// Power is the M that noise may add to V in a step. Floor is M/Gap.
 	Power exact.Number
-	// Start bounds V/|x₀ − x*|² for a start at rest at x₀. It is 0 if V depends on
-	// more than x₀, as it does with tables or memory.
+	// Start bounds V/|x₀ − x*|² for a start at rest at x₀, or its expectation after
+	// the first step if [System.AfterFirstStep]. It is 0 for explicit matrices.
 	Start exact.Number
 }
 
@@ -59,7 +59,7 @@ func (s *System) Check(ctx context.Context, c Certificate) (*Theorem, error) {
 			return nil, flaw("%s is not positive", block.Name)
 		}
 	}
-	t := &Theorem{System: s, Certificate: c}
+	t := &Theorem{System: s, Certificate: c, Constant: one}
 	var cost exact.Number
 	for k, u := range s.Unknowns {
 		cost = cost.Add(u.Cost.Mul(c.Values[k]))
@@ -69,7 +69,7 @@ func (s *System) Check(ctx context.Context, c Certificate) (*Theorem, error) {
 		t.Bound = cost
 		return t, nil
 	case s.HasCost():
-		t.Power, t.Floor, t.Constant = cost, cost.Div(c.Gap), one
+		t.Power, t.Floor = cost, cost.Div(c.Gap)
 	default:
 		// V ≥ zᵀQz with Q ≻ 0, and |o·z|² ≤ (o·Q⁻¹·oᵀ)·zᵀQz.
 		least, err := exact.InverseForm(ctx, s.Blocks[s.positive].at(c.Values, &factors), s.output)
@@ -134,24 +134,4 @@ func checkLength(matrix exact.Matrix) error {
 		return flaw("a block of size %d with numbers of %d bits is too large to check", len(matrix), scale.Bits())
 	}
 	return nil
-}
-
-// StartBound returns [Theorem.Start] for unchecked values. V at rest is
-// a·|x₀|² + b·F(x₀), since every point is
-// x₀ there, and F(x₀)/|x₀|² lies between half the least curvature and a half.
-func (s *System) StartBound(values exact.Vector) exact.Number {
-	if s.start == nil {
-		return exact.Number{}
-	}
-	var parts [valuePart + 1]exact.Number
-	for _, t := range s.start.terms {
-		for _, c := range t.form {
-			parts[c.part] = parts[c.part].Add(values[t.unknown].Mul(c.value))
-		}
-	}
-	b := parts[valuePart].Shift(-1)
-	if b.Sign() < 0 {
-		b = b.Mul(s.scaled.Class.LeastG)
-	}
-	return rounded(parts[meanPart].Add(b), big.ToPositiveInf)
 }

@@ -124,7 +124,7 @@ func (u outer) requirePositive() {
 	sc = s.scene("at rest")
 	x0 := sc.mean()
 	u.add(sc, One, one, append(apply(u.kept, s.resting(x0)), x0))
-	s.start = &sc.inequality
+	s.start = s.restingStart(sc)
 }
 
 // restart starts an inequality with (1 − γ)·U(η), and returns it with the state Eη.

@@ -97,7 +97,10 @@ func (w wording) addsPoints(terms storageTerms) bool {
 	return len(terms.s) > len(w.System.Method.Tables)
 }
 
-// Lyapunov spells out the functions of the certificate.
+func (w wording) value(unknown int) exact.Number { return w.Values[unknown].Mul(w.Constant) }
+
+// Lyapunov spells out the functions of the certificate, times its Constant, so
+// that |output − x*|² ≤ V.
 func (t *Theorem) Lyapunov() (l Lyapunov) {
 	w := t.wording()
 	for _, terms := range t.System.storages {
@@ -151,7 +154,7 @@ func (w wording) matrix(p quadratic, coordinates []coordinate) (names []string, 
 	for a := range p {
 		matrix = append(matrix, make(exact.Vector, len(p)))
 		for b := range p {
-			matrix[a][b] = w.Values[p[max(a, b)][min(a, b)]].Mul(scales[a]).Mul(scales[b])
+			matrix[a][b] = w.value(p[max(a, b)][min(a, b)]).Mul(scales[a]).Mul(scales[b])
 		}
 	}
 	return names, matrix
@@ -169,7 +172,7 @@ func (w wording) storage(terms storageTerms) Storage {
 		v.Rows[len(rows)] = w.storedPoint(terms)
 	}
 	for _, t := range terms.values {
-		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL), "(g(" + w.Sum(w.units.original(t.at.sum)) + ") − g*)"})
+		v.Terms = append(v.Terms, StorageTerm{w.value(t.unknown).Mul(perL), "(g(" + w.Sum(w.units.original(t.at.sum)) + ") − g*)"})
 	}
 	for _, t := range terms.slacks {
 		name, pair := "h_g(", []string{w.last, "x*"}
@@ -179,7 +182,7 @@ func (w wording) storage(terms storageTerms) Storage {
 		if !t.stored {
 			pair[0], pair[1] = pair[1], pair[0]
 		}
-		v.Terms = append(v.Terms, StorageTerm{w.Values[t.unknown].Mul(perL).Mul(perL), name + strings.Join(pair, ", ") + ")"})
+		v.Terms = append(v.Terms, StorageTerm{w.value(t.unknown).Mul(perL).Mul(perL), name + strings.Join(pair, ", ") + ")"})
 	}
 	return v
 }

@@ -110,7 +110,7 @@ func (s *System) plain(memory bool) {
 	}
 	s.trust(step, p.read)
 	s.require(step)
-	s.storages, s.memory = append(s.storages, terms), true
+	s.storages, s.start, s.memory = append(s.storages, terms), s.plainStart(*p, terms), true
 }
 
 // A function is g, or f_j averaged over j, with its triple at the query point

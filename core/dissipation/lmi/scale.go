@@ -164,7 +164,7 @@ func (s *System) normalise(fixed firstorder.FixedPoint) {
 	s.Frequency = frequency(&m)
 	u := newUnits(&m, fixed, s.Frequency)
 	u.follow(&m, fixed)
-	s.units, s.scaled, s.Rest = u, &m, fixed.States
+	s.units, s.scaled, s.Rest = u, &m, fixed
 	m.Class, m.Output = scaledClass(m.Class), u.measure(m.Output, one)
 	m.Points = changed(m.Points, func(p *firstorder.Point) { p.At = u.measure(p.At, one) })
 	m.Inputs = changed(m.Inputs, func(in *firstorder.Input) { in.Absolute = in.Absolute.Div(u.gradient) })

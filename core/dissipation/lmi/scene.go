@@ -115,13 +115,3 @@ func (sc *scene) facts() *inequality {
 	sc.system.interpolate(&sc.inequality, "f", sc.sampled, widened(class.LeastF))
 	return &sc.inequality
 }
-
-// resting returns the state e·x₀: the fixed point, with x₀ in place of x*.
-func (s *System) resting(x0 vector) []vector {
-	state := make([]vector, len(s.Rest))
-	for k := range state {
-		variable := s.units.original(firstorder.Variable(firstorder.State, k))
-		state[k] = x0.times(variable.Row(firstorder.State, len(state)).Dot(s.Rest))
-	}
-	return state
-}

@@ -44,7 +44,7 @@ func (s *System) requireAboveOutput(v *storage) {
 
 	sc = s.scene("at rest")
 	v.add(sc, One, one, s.resting(sc.mean()))
-	s.start = &sc.inequality
+	s.start = s.restingStart(sc)
 }
 
 // horizon asks for V₀(e·x₀) ≤ c|x₀|², E V_{k+1} ≤ V_k and F(output) ≤ V_N.

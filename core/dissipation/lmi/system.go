@@ -80,8 +80,8 @@ type System struct {
 	Blocks   []Block
 	// Frequency converts the factor Gap into a flow's decay. It is otherwise 1.
 	Frequency exact.Number
-	// Rest holds the shared variables of a start at rest, as multiples of x₀.
-	Rest exact.Vector
+	// Rest is the fixed point. A start at rest is that, with any x₀ in place of x*.
+	Rest firstorder.FixedPoint
 
 	scaled   *firstorder.Method // with L = 1 and variables of size 1
 	units    units
@@ -90,7 +90,7 @@ type System struct {
 	// output is the output in the symbols of Blocks[positive], a lower bound on V.
 	output   exact.Vector
 	positive int
-	start    *inequality // V at the start, if that is known
+	start    *start // V at the start, if that is known
 	memory   bool
 }
 

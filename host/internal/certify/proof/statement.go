@@ -69,47 +69,46 @@ func Assumptions(t *lmi.Theorem) []string {
 	if presumed := t.Presumes(); presumed != "" {
 		lines = append(lines, "at the start, "+presumed)
 	}
-	if t.Start.Sign() > 0 || !t.System.HasGap() {
-		var values []string
-		names := t.System.Method.Notation()
-		for k, e := range t.System.Rest {
-			value := e.Short() + "·x_0"
-			if e.IsZero() {
-				value = "0"
-			} else if e.Equal(exact.Int(1)) {
-				value = "x_0"
-			}
-			values = append(values, names.Sum(firstorder.Variable(firstorder.State, k))+" = "+value)
-		}
-		lines = append(lines, "at the start, "+strings.Join(values, ", ")+", for any point x_0")
-	}
 	return lines
 }
 
-// Claims returns what a theorem proves, from its numbers alone.
+// atRest writes the start for which a theorem's constant is known.
+func atRest(s *lmi.System) string {
+	var values []string
+	for k, name := range s.Method.States {
+		values = append(values, name+" = "+firstorder.Written([]string{"x_0"}, s.Rest.States[k:]))
+	}
+	for k, name := range s.Method.Tables {
+		a, b := s.RestingRow(k)
+		values = append(values, name+"[j] = "+firstorder.Written([]string{"x_0", "∇f_j(x_0)"}, exact.Vector{a, b}))
+	}
+	return "from the start " + strings.Join(values, ", ")
+}
+
+// Claims returns what a theorem proves, from its numbers alone: a bound, and what its symbols mean.
 func Claims(t *lmi.Theorem) []string {
-	m := t.System.Method
-	factor := "(1 − " + t.Gap.Down(digits) + ")"
-	fromRest := t.Constant.Mul(t.Start).Up(digits)
+	m, gap := t.System.Method, t.Gap.Down(digits)
+	constant, distance := t.Constant.Mul(t.Start).Up(digits), "·|x_0 − x*|²"
 	switch {
 	case m.Schedule == firstorder.Horizon:
-		return []string{"E g(x_N) − g(x*) ≤ " + t.Bound.Up(digits) + "·L·|x_0 − x*|²",
-			"where L = " + m.Class.L.Short() + " and x_N is the output after " + steps(m)}
+		return []string{"E g(x_N) − g(x*) ≤ " + t.Bound.Up(digits) + "·L" + distance,
+			"where L = " + m.Class.L.Short() + " and x_N is the output after " + steps(m) + " " + atRest(t.System)}
 	case m.Schedule == firstorder.Flow:
-		return []string{"|x(t) − x*|² ≤ " + fromRest + "·exp(−" + t.Gap.Down(digits) + "·t)·|x_0 − x*|²",
-			"where x(t) is the output at any time t ≥ 0"}
-	case t.System.AfterFirstStep():
-		return []string{"E|x_k − x*|² ≤ " + t.Constant.Up(digits) + "·" + factor + "^(k − 1)·E V_1",
-			"where x_k is the output after k ≥ 1 iterations, and V_1 is the Lyapunov function after the first"}
+		return []string{"|x(t) − x*|² ≤ " + constant + "·exp(−" + gap + "·t)" + distance,
+			"where x(t) is the output at any time t ≥ 0 " + atRest(t.System)}
 	case t.Start.IsZero():
-		return []string{"E|x_k − x*|² ≤ " + t.Constant.Up(digits) + "·" + factor + "^k·V_0",
+		return []string{"E|x_k − x*|² ≤ (1 − " + gap + ")^k·V_0",
 			"where x_k is the output after k ≥ 0 iterations, and V_0 is the Lyapunov function at the start"}
 	}
-	bound := "E|x_k − x*|² ≤ " + fromRest + "·" + factor + "^k·|x_0 − x*|²"
-	if t.Floor.Sign() > 0 {
-		bound += " + " + t.Floor.Up(digits)
+	power, first, floor := "k", "0", ""
+	if t.System.AfterFirstStep() {
+		power, first = "(k − 1)", "1"
 	}
-	return []string{bound, "where x_k is the output after k ≥ 0 " + string(m.Schedule) + "s"}
+	if t.Floor.Sign() > 0 {
+		floor = " + " + t.Floor.Up(digits)
+	}
+	return []string{"E|x_k − x*|² ≤ " + constant + "·(1 − " + gap + ")^" + power + distance + floor,
+		"where x_k is the output after k ≥ " + first + " " + string(m.Schedule) + "s " + atRest(t.System)}
 }
 
 // List adds lines under a heading.
@@ -131,12 +130,12 @@ func abridged(lines []string) []string {
 
 // dissipation returns the inequalities by which the storages prove the claims.
 func dissipation(t *lmi.Theorem) []string {
-	factor, constant := "(1 − "+t.Gap.Down(digits)+")", "|x − x*|² ≤ "+t.Constant.Up(digits)
+	factor, bounds := "(1 − "+t.Gap.Down(digits)+")", ", and the output x has |x − x*|² ≤ "
 	switch m := t.System.Method; {
 	case m.Schedule == firstorder.Horizon:
 		return []string{"V_0 ≤ " + t.Bound.Up(digits) + "·|x_0 − x*|², E V_k does not grow with k, and (g(x_N) − g(x*))/L ≤ V_N"}
 	case m.Schedule == firstorder.Flow:
-		return []string{"V′ ≤ −" + t.Gap.Down(digits) + "·V, and the output x has " + constant + "·V"}
+		return []string{"V′ ≤ −" + t.Gap.Down(digits) + "·V" + bounds + "V"}
 	case m.Schedule == firstorder.Epochs:
 		u := "W"
 		if m.Epoch.Average != nil {
@@ -146,12 +145,15 @@ func dissipation(t *lmi.Theorem) []string {
 		if t.System.Shape.PerStep {
 			within = "V_k is the storage after k steps"
 		}
-		return []string{"from one restart to the next, U = " + u + " has E U⁺ ≤ " + factor + "·U, and the output x has " + constant + "·U",
+		return []string{"from one restart to the next, U = " + u + " has E U⁺ ≤ " + factor + "·U" + bounds + "U",
 			"within an epoch, " + within}
 	case t.Power.Sign() > 0:
-		return []string{"E V⁺ ≤ " + factor + "·V + " + t.Power.Up(digits) + ", and the output x has |x − x*|² ≤ V"}
+		return []string{"E V⁺ ≤ " + factor + "·V + " + t.Power.Up(digits) + bounds + "V"}
 	}
-	return []string{"E V⁺ ≤ " + factor + "·V, and the output x has " + constant + "·V"}
+	if t.System.AfterFirstStep() {
+		return []string{"after the first step, E V⁺ ≤ " + factor + "·V" + bounds + "V"}
+	}
+	return []string{"E V⁺ ≤ " + factor + "·V" + bounds + "V"}
 }
 
 func decimal(x exact.Number) string { return x.BigFloat(64, big.ToNearestEven).Text('g', digits) }
