@@ -64,6 +64,8 @@ type Variable struct {
 	// Shown, if given, is reported in place of the block, as a probability is in
 	// place of its logit. Parameters only.
 	Shown Ref
+	// Axes, if given, name the axes of a parameter that is worth drawing.
+	Axes []string
 }
 
 // A Constraint is a named node whose entries are constrained.
@@ -78,6 +80,7 @@ type Output struct {
 	About string // a few words for a person
 	Kind  OutputKind
 	Node  Ref
+	Axes  []string // if given, name the axes of an array that is worth drawing
 }
 
 // An OutputKind says what is reported of a node.

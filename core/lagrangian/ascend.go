@@ -1,6 +1,7 @@
 package lagrangian
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -33,15 +34,31 @@ type model interface {
 	forget()
 }
 
-// ascend is the loop of every self-tuning solver. It starts from an evaluated r.at.
+// ascend runs a self-tuning solver from an evaluated r.at. If it goes on from a
+// solution to refine a fit, and fails, that solution stands.
 func (r *run) ascend() Status {
+	var solution []float64
+	status := r.climb(&solution)
+	if status == Converged || solution == nil {
+		return status
+	}
+	copy(r.at.z, solution)
+	r.evaluate(r.at, true)
+	return cmp.Or(r.measure(), Converged)
+}
+
+func (r *run) climb(solution *[]float64) Status {
 	watch, noise, settled := watch{}, leastNoise, false
 	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
 	for {
 		if status := r.measure(); status != running {
 			return status
 		}
-		if r.optimal() {
+		if optimal := r.optimal(); optimal && r.fitImproves() {
+			if r.feasible() {
+				*solution = append((*solution)[:0], r.at.z...)
+			}
+		} else if optimal {
 			if settled || r.feasible() {
 				return Converged
 			}
@@ -72,13 +89,6 @@ func (r *run) ascend() Status {
 	}
 }
 
-// feasible reports whether h is small, and its effect λᵀh on J smaller still.
-func (r *run) feasible() bool {
-	tolerance := r.tolerance
-	return r.stage != nil || r.within(r.at, min(tolerance, solvedResidual)) ||
-		r.within(r.at, tolerance) && math.Abs(kernel.Dot(r.lambda, r.at.h)) <= tolerance/100*r.size()
-}
-
 // stepLimit bounds the change of any θ. With a bound, longer steps would saturate a softmax.
 func (r *run) stepLimit() float64 {
 	if r.problem.Bound != nil {
@@ -100,7 +110,7 @@ func (r *run) advance(noise float64, exact bool) Status {
 		r.evaluate(r.base, false)
 		floor = r.lagrangian(r.base)
 	}
-	floor -= noise*r.size() + r.roundingOfResidual()
+	floor -= noise*r.roundingScale() + r.roundingOfResidual()
 	funnel := max(funnelWidth*max(r.scale, largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
 	for k, t := 0, 1.0; k < halvings && r.failure() == nil; k, t = k+1, t/2 {
 		move(r.trial.z, r.at.z, 1, r.correction)
@@ -118,30 +128,19 @@ func (r *run) advance(noise float64, exact bool) Status {
 	return Stalled
 }
 
+// roundingScale is what the rounding error in J is relative to. A sum of small
+// squares has the error of its residuals, times their size.
+func (r *run) roundingScale() float64 {
+	if r.problem.Residuals != 0 {
+		return math.Sqrt(math.Abs(r.objective())) * math.Sqrt(r.size())
+	}
+	return r.size()
+}
+
 // roundingOfResidual estimates the rounding error in λᵀh.
 func (r *run) roundingOfResidual() (sum float64) {
 	for i, lambda := range r.lambda {
 		sum += math.Abs(lambda * r.at.z[i])
 	}
 	return sum * 0x1p-52
-}
-
-// A watch notices a run that takes steps and gets nowhere.
-type watch struct {
-	since                int
-	objective, shortfall float64
-}
-
-func (w *watch) stalled(r *run) bool {
-	// With a bound, a plateau shows at once: the gap stops shrinking.
-	patience, progress := 100, r.shortfall() < 0.9*w.shortfall
-	if r.bounded() {
-		patience = 30
-	} else {
-		progress = progress || r.at.objective > w.objective+mostNoise*r.size()
-	}
-	if progress || w.shortfall == 0 {
-		*w = watch{r.iterations, r.at.objective, r.shortfall()}
-	}
-	return r.iterations-w.since > patience
 }

@@ -17,6 +17,7 @@ const (
 	// each state along a chain. From a nearby root, a few are enough.
 	firstNewtonSteps, laterNewtonSteps = 200, 30
 	sweptEntries                       = 1 << 23 // bounds the sweeps at the start, times the length of x
+	fewSweeps                          = 1024
 	halvings                           = 30
 )
 
@@ -39,7 +40,7 @@ func (r *run) findFixedPoint() bool {
 		if sweeps > r.mostSweeps() {
 			break
 		}
-		for range sweeps {
+		for k := 0; k < sweeps && r.ctx.Err() == nil; k++ {
 			r.function.evaluate(r.at.outputs[:r.m], swept, false)
 			copy(swept, r.at.outputs[:r.m])
 		}
@@ -52,10 +53,11 @@ func (r *run) findFixedPoint() bool {
 }
 
 func (r *run) mostSweeps() int {
-	if r.graph == nil {
-		return max(4096, r.problem.Stages) // each is a call
+	// Many sweeps pay only where they must reach a slow root's basin, and are not calls.
+	if r.graph == nil || r.problem.Unique {
+		return max(fewSweeps, r.problem.Stages)
 	}
-	return max(sweptEntries/max(r.m, 16), r.problem.Stages)
+	return max(fewSweeps, r.problem.Stages, sweptEntries/max(r.m, 16))
 }
 
 // newton solves x = f(x, θ) from p, which was evaluated last and is again at the end.

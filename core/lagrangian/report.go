@@ -3,7 +3,6 @@ package lagrangian
 import (
 	"math"
 	"math/cmplx"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,7 +18,10 @@ func (r *run) result(status Status) *Result {
 		r.evaluate(r.at, true)
 		measured = r.measure() == running
 	}
-	res := &Result{Iterate: r.iterate(), Status: status, Violation: r.violation(1), Annealed: r.annealed, Unroll: r.unroll, Trace: r.trace}
+	res := &Result{
+		Iterate: r.iterate(), Status: status, Violation: r.violation(1),
+		Annealed: r.annealed, Unroll: r.unroll, Trace: r.trace, Snapshots: r.snapshots,
+	}
 	if !measured {
 		for i := range r.lambda {
 			r.lambda[i] = math.NaN()
@@ -66,26 +68,32 @@ func (r *run) addFromGraph(res *Result) {
 	for _, c := range furtherConstraints(p) {
 		res.Multipliers = append(res.Multipliers, cut(c.Name, p.Node(c.Node).Shape, &forces))
 	}
-	shown, report := r.vector(g.shown.Len()), r.vector(g.report.Len())
-	g.Evaluate(g.report, r.at.z)
+	res.Report = r.report()
+	shown := r.vector(g.shown.Len())
 	g.Values(shown, g.shown)
-	g.Values(report, g.report)
 	for i, v := range p.Parameters {
 		if v.Shown != 0 {
 			res.Theta[i] = cut(v.Name, p.Node(v.Shown).Shape, &shown)
 		}
 	}
-	res.Report = make(Values, len(p.Outputs))
+}
+
+// report evaluates the whole graph at r.at, and returns the problem's outputs.
+func (r *run) report() Values {
+	p, g := r.problem, r.graph
+	values, data := make(Values, len(p.Outputs)), r.vector(g.report.Len())
+	g.Evaluate(g.report, r.at.z)
+	g.Values(data, g.report)
 	for i, o := range p.Outputs {
-		v := cut(o.Name, p.Node(o.Node).Shape, &report)
+		values[i] = cut(o.Name, p.Node(o.Node).Shape, &data)
 		switch o.Kind {
 		case constrained.SpectralRadius:
-			v.Array = input.Array{Data: []float64{spectralRadius(v.Array)}}
+			values[i].Array = input.Array{Data: []float64{spectralRadius(values[i].Array)}}
 		case constrained.Multipliers:
-			v.Data = slices.Clone(res.Multipliers[p.Node(o.Node).Index[0]].Data)
+			copy(values[i].Data, split(p.States, r.lambda)[p.Node(o.Node).Index[0]].Data)
 		}
-		res.Report[i] = v
 	}
+	return values
 }
 
 func spectralRadius(a input.Array) (radius float64) {

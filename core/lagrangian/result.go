@@ -55,10 +55,17 @@ type Result struct {
 	// has no Data if the parameters are not identified or a further constraint binds.
 	StandardErrors Values
 
-	Start    int  // which start this is; 0 is the problem's own
-	Annealed bool // whether the run stalled, and then followed the annealing
-	Unroll   int  // the final T of Unrolled
-	Trace    []Iterate
+	Start     int  // which start this is; 0 is the problem's own
+	Annealed  bool // whether the run stalled, and then followed the annealing
+	Unroll    int  // the final T of Unrolled
+	Trace     []Iterate
+	Snapshots []Snapshot // as Settings.ReportEvery asks
+}
+
+// A Snapshot is the report at one iterate.
+type Snapshot struct {
+	Iterate
+	Report Values
 }
 
 // A Value is a named array.

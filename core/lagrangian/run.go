@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -51,9 +52,10 @@ type progress struct {
 	unit  float64
 	stage *annealingStage // while an easier problem is being solved
 
-	annealed bool
-	unroll   int
-	trace    []Iterate
+	annealed  bool
+	unroll    int
+	trace     []Iterate
+	snapshots []Snapshot
 }
 
 // A point is z with what is known there.
@@ -146,55 +148,6 @@ func (r *run) lagrangian(p *point) float64 { return p.objective - kernel.Dot(r.l
 // objective returns J at r.at, without the penalty.
 func (r *run) objective() float64 { return r.at.outputs[r.m] }
 
-// size returns what changes in J are measured against.
-func (r *run) size() float64 { return max(r.unit, math.Abs(r.objective())) }
-
-// within reports whether the residual at p is at most tolerance, relative to x.
-func (r *run) within(p *point, tolerance float64) bool {
-	return p.residual <= tolerance*max(min(1, r.scale), largest(p.z[:r.m])) && linear.Finite(p.residual)
-}
-
-// bounded reports whether the gap to a bound decides convergence. Under a
-// penalty or annealing, the objective is not the one that the bound is for.
-func (r *run) bounded() bool {
-	return r.problem.Bound != nil && len(r.penalty.multipliers) == 0 && r.stage == nil
-}
-
-// shortfall is the gap or the gradient, whichever decides convergence.
-func (r *run) shortfall() float64 {
-	if r.bounded() {
-		return *r.problem.Bound - r.objective()
-	}
-	return r.slope
-}
-
-// rise is the shortfall in the units of J.
-func (r *run) rise() float64 {
-	if r.bounded() {
-		return r.shortfall()
-	}
-	return r.scale * r.slope
-}
-
-// optimal is the stated test for convergence, made no weaker by the problem's units.
-func (r *run) optimal() bool {
-	if r.stage != nil && r.stage.done(r.slope) {
-		return true
-	}
-	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size() && !r.fitImproves()
-}
-
-// fitImproves reports a gradient that is small only because the residuals are, in
-// an ill-conditioned fit that is far from exact in its parameters.
-func (r *run) fitImproves() bool {
-	const margin = 100
-	if r.problem.Residuals == 0 {
-		return false
-	}
-	misfit := math.Sqrt(math.Abs(r.objective()) / r.unit)
-	return misfit > r.tolerance/margin && r.rise() > margin*r.tolerance*misfit*r.unit
-}
-
 // measure finds λ and r at r.at, which was evaluated last.
 func (r *run) measure() Status {
 	r.slope = math.NaN()
@@ -236,6 +189,10 @@ func (r *run) record() {
 	}
 	if r.settings.Progress != nil && r.settings.Restarts == 0 {
 		r.settings.Progress(float64(r.iterations) / float64(r.settings.MaxIterations))
+	}
+	if every := r.settings.ReportEvery; every > 0 && r.graph != nil && r.iterations%every == 0 {
+		r.snapshots = slices.DeleteFunc(r.snapshots, func(s Snapshot) bool { return s.Iteration == now.Iteration })
+		r.snapshots = append(r.snapshots, Snapshot{now, r.report()})
 	}
 	if last := len(r.trace) - 1; last >= 0 && r.trace[last].Iteration == now.Iteration || last == maxTrace {
 		r.trace[last] = now

@@ -36,6 +36,8 @@ type Settings struct {
 	Restarts      int     // further starts at random, of which the best is kept
 	Seed          uint64  // for restarts and sampling
 	MeasureAll    bool    // at constant steps, whether Result.Trace has every iterate or each tenth
+	// ReportEvery, if positive, has the report kept at each multiple of it among the measured iterates.
+	ReportEvery int
 	// Progress, if given, is told the share of the iterations or starts that is spent.
 	Progress func(done float64)
 }
@@ -105,8 +107,9 @@ func (s Settings) checkAgainst(p *constrained.Problem) error {
 		return refuse("the solver adjoint needs a problem with stages in time; implicit is the same method without them")
 	case s.Solver == SQP && p.Derivatives != constrained.FromGraph:
 		return refuse("the solver sqp needs second derivatives, which callbacks do not give; use cga or implicit")
-	case s.Unroll > maxStored/states:
-		return refuse("to unroll %d sweeps of %d states is past the limit of %d numbers", s.Unroll, states, maxStored)
+	case s.Solver == Unrolled && cmp.Or(s.Unroll, p.Stages, firstUnroll) > maxStored/states:
+		return refuse("to unroll %d sweeps of %d states is past the limit of %d numbers",
+			cmp.Or(s.Unroll, p.Stages, firstUnroll), states, maxStored)
 	case p.Sampling == nil:
 		return nil
 	case s.Solver != CGA || s.Step > 0:

@@ -32,15 +32,15 @@ func (r *run) newUnrolling() *unrolling {
 	u.inner = &run{progress: r.progress, problem: r.problem, function: u, penalty: r.penalty, n: r.n}
 	u.inner.allocate()
 	u.inner.model = u.inner.newReduced()
-	r.unroll = cmp.Or(r.settings.Unroll, firstUnroll)
+	r.unroll = cmp.Or(r.settings.Unroll, r.problem.Stages, firstUnroll) // a sweep for each stage is exact
 	return u
 }
 
 func (u *unrolling) solve() Status {
 	r, inner, budget := u.outer, u.inner, u.outer.budget
 	copy(inner.at.z, r.at.z[r.m:])
-	for {
-		last := r.settings.Unroll > 0 || r.unroll >= lastUnroll || 2*r.unroll > maxStored/r.m
+	for enough := r.problem.Stages > 0; ; {
+		last := enough || r.settings.Unroll > 0 || r.unroll >= lastUnroll || 2*r.unroll > maxStored/r.m
 		if !last {
 			r.budget = min(budget, r.iterations+truncatedIterations)
 		}
@@ -70,7 +70,9 @@ func (u *unrolling) solve() Status {
 		case last:
 			return status
 		}
-		r.unroll *= 2
+		if enough = r.within(r.at, solvedResidual); !enough {
+			r.unroll *= 2
+		}
 	}
 }
 
@@ -90,7 +92,7 @@ func (u *unrolling) evaluate(out, theta []float64, _ bool) {
 	if callbacks, ok := r.function.(*remote); ok {
 		u.sweepTogether(callbacks, theta)
 	} else {
-		for t := range r.unroll {
+		for t := 0; t < r.unroll && r.ctx.Err() == nil; t++ {
 			copy(z, u.sweep(t))
 			r.function.evaluate(u.sweep(t+1), z, false)
 		}
@@ -148,7 +150,7 @@ func (u *unrolling) pull(dst, weights []float64) {
 	r.function.pull(u.adjoint, r.weights)
 	copy(dst, u.adjoint[r.m:])
 	copy(z, r.at.z)
-	for t := r.unroll - 1; t >= 0; t-- {
+	for t := r.unroll - 1; t >= 0 && r.ctx.Err() == nil; t-- {
 		copy(carried, u.adjoint)
 		if callbacks, ok := r.function.(*remote); ok {
 			callbacks.last = u.answers[t]

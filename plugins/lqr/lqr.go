@@ -3,13 +3,11 @@
 package lqr
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lurie-toolbox/lurie/core/input"
 	"github.com/lurie-toolbox/lurie/plugins/internal/inverse"
 	"github.com/lurie-toolbox/lurie/sdk"
 	"github.com/lurie-toolbox/lurie/sdk/tensor"
@@ -33,9 +31,6 @@ var Method = sdk.Method{
 	Constrained: describe,
 }
 
-// maxWidth limits the states and the inputs. X has a dense Jacobian of n⁴ entries.
-const maxWidth = 50
-
 func describe(b *tensor.Builder, v sdk.Values) error {
 	s, err := readSystem(v.Arrays("system"))
 	if err != nil {
@@ -48,7 +43,8 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	if train.stateSquare == 0 {
 		return fmt.Errorf("%s: every state x0, x1, ... is zero, which says nothing of the gain", v.Text("demos"))
 	}
-	units := s.chooseUnits(train)
+	fitted := train.regress()
+	units := s.chooseUnits(train, fitted)
 	if !s.stabilisable(units.states) {
 		return fmt.Errorf("%s: (A, B) is not stabilisable: no gain moves every eigenvalue of A inside the unit circle", v.Text("system"))
 	}
@@ -66,29 +62,35 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	b.Stable(closedLoop)
 	gain := K.Div(row)
 	misses := train.misses(b, gain).Flatten()
-	residuals := misses.Times(1 / math.Sqrt(units.loss))
-	if units.gain != nil {
-		// The loss is then a narrow curved valley. The distance to the least-squares gain
-		// is not, and is least at the same place if the demonstrations are exact.
-		heat := b.Anneal(1, 1, 1, 1, 1, 1, 0.1, 0.01, 0.001)
-		b.AnnealFirst()
-		residuals = residuals.Concat(0, K.Sub(constant(b, units.gain)).Flatten().Mul(heat).Times(1/mat.Norm(units.gain, 2)))
-	}
-	b.MinimiseSquares(residuals)
+	b.MinimiseSquares(units.residuals(b, misses, K))
 
-	b.Report("gain", "K, where u = −Ks", gain)
-	b.Report("cost", "Q; many full ones share a gain", Q.Div(row).Div(column))
+	b.Report("gain", "K, where u = −Ks", gain, "input", "state")
+	b.Report("cost", "Q; many full ones share a gain", Q.Div(row).Div(column), "state", "state")
 	b.Report("riccati", "X, the cost to go", Y.Div(row).Div(column))
 	b.ReportSpectralRadius("spectral_radius", "of A − BK; below 1 is stable", closedLoop)
 	b.Report("train_loss", "mean ‖u + Ks‖² over the demonstrations", misses.Square().Total())
+	b.Report("least_loss", "of any gain, optimal for a cost or not", train.misses(b, constant(b, fitted)).Square().Total())
 	if !v.Has("test") {
 		return nil
 	}
 	test, err := s.readDemos(v.Table("test"))
 	if err == nil {
-		b.Report("test_loss", "the same over the test file", test.misses(b, gain).Square().Total())
+		b.Report("test_loss", "mean ‖u + Ks‖² over the test file", test.misses(b, gain).Square().Total())
 	}
 	return err
+}
+
+// residuals returns what is squared in the objective. In a badly scaled system the
+// loss is a narrow curved valley. The distance of K to the least-squares gain is not,
+// and is least at the same place if the demonstrations are exact, so it leads the way.
+func (u units) residuals(b *tensor.Builder, misses, K tensor.Tensor) tensor.Tensor {
+	misses = misses.Times(1 / math.Sqrt(u.loss))
+	if u.gain == nil {
+		return misses
+	}
+	heat := b.Anneal(1, 1, 1, 1, 1, 1, 1, 1, 0.1, 0.01, 0.001) // each stage is solved only roughly
+	b.AnnealFirst()
+	return misses.Concat(0, K.Sub(constant(b, u.gain)).Flatten().Mul(heat).Times(1/mat.Norm(u.gain, 2)))
 }
 
 // costFactor returns the lower triangular or diagonal C, which starts at I.
@@ -111,44 +113,4 @@ func costFactor(b *tensor.Builder, form string, units []float64) tensor.Tensor {
 func constant(b *tensor.Builder, m mat.Matrix) tensor.Tensor {
 	raw := mat.DenseCopyOf(m).RawMatrix()
 	return b.Constant(raw.Data, raw.Rows, raw.Cols)
-}
-
-// A system is s⁺ = As + Bu, with n states, k inputs and the input cost R.
-type system struct {
-	n, k    int
-	a, b, r *mat.Dense
-}
-
-func readSystem(file *input.Arrays) (*system, error) {
-	a, err := file.Get("A", input.Any, input.Any)
-	if err != nil {
-		return nil, err
-	}
-	n := a.Shape[0]
-	_, notSquare := file.Get("A", n, n)
-	b, err := file.Get("B", n, input.Any)
-	if err = cmp.Or(notSquare, err, inverse.CheckSpelling(file, "R")); err != nil {
-		return nil, err
-	}
-	k := b.Shape[1]
-	if max(n, k) > maxWidth {
-		return nil, fmt.Errorf("%s: A and B have %d states and %d inputs, and the limit for each is %d", file.File, n, k, maxWidth)
-	}
-	s := &system{n: n, k: k, a: mat.NewDense(n, n, a.Data), b: mat.NewDense(n, k, b.Data), r: identity(k)}
-	if file.Has("R") {
-		r, err := inverse.InputCost(file, k)
-		if err != nil {
-			return nil, err
-		}
-		s.r = mat.NewDense(k, k, r.Data)
-	}
-	return s, nil
-}
-
-func identity(n int) *mat.Dense {
-	m := mat.NewDense(n, n, nil)
-	for i := range n {
-		m.Set(i, i, 1)
-	}
-	return m
 }

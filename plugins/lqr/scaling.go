@@ -26,9 +26,8 @@ const ordinarySpread = 32
 // the system is badly scaled. Then Q = I would be a start where the gain hardly
 // depends on Q. So the states get units that balance the closed loop, and in which
 // the least-squares gain is at most about 1, and the loss is divided by mean ‖u‖².
-func (s *system) chooseUnits(d *demos) units {
+func (s *system) chooseUnits(d *demos, gain *mat.Dense) units {
 	plain := units{states: slices.Repeat([]float64{1}, s.n), loss: d.stateSquare}
-	gain := d.regress()
 	var pushes mat.Dense
 	_ = pushes.Solve(s.r, s.b.T()) // R is positive definite
 	// What a unit of each state draws from the inputs, and they give it, at a cost of 1.
@@ -49,8 +48,9 @@ func (s *system) chooseUnits(d *demos) units {
 	if high <= ordinarySpread*low && inverse.Unit(low) == 1 && inverse.Unit(high) == 1 && inverse.Unit(math.Sqrt(d.inputSquare/d.stateSquare)) == 1 {
 		return plain
 	}
-	gain.Apply(func(_, i int, v float64) float64 { return v * states[i] }, gain)
-	return units{states, d.inputSquare, gain}
+	scaled := units{states, d.inputSquare, new(mat.Dense)}
+	scaled.gain.Apply(func(_, i int, v float64) float64 { return v * states[i] }, gain)
+	return scaled
 }
 
 // balance returns units in which as much flows into each state as out of it, by
@@ -109,43 +109,4 @@ func (d *demos) regress() *mat.Dense {
 		return -v / sizes[i]
 	}, fit.T())
 	return &gain
-}
-
-// stabilisable runs the doubling algorithm for the Riccati equation with Q = I, in
-// the given units. Its A_k is a multiple of the optimal closed loop to the power
-// 2^k, and so vanishes exactly when some gain stabilises the system.
-func (s *system) stabilisable(units []float64) bool {
-	const (
-		doublings = 40    // enough for a closed loop within 1e-10 of the unit circle
-		vanished  = 1e-30 // far below what an unstable mode can pass through
-		// Rounding makes every mode faintly controllable, at a cost of about 1e32.
-		largestCost = 1e24
-	)
-	var a, b, g, w, wa, wg, term mat.Dense
-	a.Apply(func(i, j int, v float64) float64 { return v * units[j] / units[i] }, s.a)
-	b.Apply(func(i, _ int, v float64) float64 { return v / units[i] }, s.b)
-	var weighted mat.Dense
-	_ = weighted.Solve(s.r, b.T()) // R is positive definite
-	g.Mul(&b, &weighted)
-	h, one := identity(s.n), identity(s.n)
-	for range doublings {
-		if size := mat.Norm(&a, 1); !(size > vanished && mat.Norm(h, 1) < largestCost) {
-			return size <= vanished
-		}
-		w.Mul(&g, h)
-		w.Add(&w, one)
-		var lu mat.LU
-		lu.Factorize(&w)
-		// I + GH is invertible, though often ill conditioned, which is all that the errors say.
-		_, _ = lu.SolveTo(&wa, false, &a), lu.SolveTo(&wg, false, &g)
-		if wa.IsEmpty() {
-			return false
-		}
-		term.Product(a.T(), h, &wa)
-		h.Add(h, &term)
-		term.Product(&a, &wg, a.T())
-		g.Add(&g, &term)
-		a.Mul(&a, &wa)
-	}
-	return false
 }

@@ -39,6 +39,7 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	b.FixedPoint(x, s.step(b, path.Slice(0, 0, T), u))
 	b.Unique()
 	b.Stages(T)
+	b.Draw(u, "step", "control")
 
 	e := path.Sub(b.Array(s.target))
 	cost := quadratic(e.Slice(0, 0, T), b.Array(s.q)).Add(quadratic(u, b.Array(s.r))).Add(quadratic(e.Slice(0, T, T+1), b.Array(s.qFinal)))
@@ -55,8 +56,8 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	b.StepScale(inverse.Unit(size))
 
 	b.Report("cost", "of the whole path", cost)
-	b.Report("states", "from the start, by step", path)
-	b.ReportMultipliers("costates", "minus the gradient of the cost to go, from step 1", x)
+	b.Report("states", "from the start, by step", path, "step", "state")
+	b.ReportMultipliers("costates", "minus the gradient of the cost to go, from step 1", x, "step", "state")
 	return nil
 }
 

@@ -24,10 +24,10 @@ var Method = sdk.Method{
 	Rule:    "maximise the true return of softmax(Q/τ)  subject to  Q = r̂ + γ P̂ lse_τ(Q)",
 	Params: []sdk.Param{
 		{Name: "mdp", Type: sdk.MDPFile, Help: "the true MDP"},
-		{Name: "temperature", Default: "0.01", Above: "0", Help: "τ, of the policy and the smooth Bellman equation"},
-		{Name: "model_temperature", Default: "temperature", Above: "0", Help: "of the softmax that gives the model's transitions"},
+		{Name: "temperature", Default: "0.01", AtLeast: "1e-100", AtMost: "1e100", Help: "τ, of the policy and the smooth Bellman equation"},
+		{Name: "model_temperature", Default: "temperature", AtLeast: "1e-100", AtMost: "1e100", Help: "of the softmax that gives the model's transitions"},
 		{Name: "learn", Type: sdk.Choices, Choices: []string{"rewards", "transitions"}, Default: "rewards,transitions",
-			Help: "the parts of the model to learn; the others are the true ones"},
+			Help: "learn=rewards keeps the true dynamics, which is optimal reward design"},
 		{Name: "episodes", Type: sdk.Whole, Default: "0", AtLeast: "0", AtMost: "1e6",
 			Help: "episodes an iteration for REINFORCE, or 0 for the exact gradient"},
 	},
@@ -46,6 +46,9 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	if S*A > maxPairs || S*A*S > maxModel {
 		return fmt.Errorf("%s: %d states and %d actions are too many: the model is dense, and the limits are %d pairs and %d transition probabilities",
 			mdp.File, S, A, maxPairs, maxModel)
+	}
+	if !slices.Contains(v.List("learn"), "rewards") {
+		return sdk.BadParam("learn", "must include rewards: with the true ones, no model need reach the optimal return")
 	}
 	rewards, transitions := model(b, v, mdp)
 	q := b.State("q", S, A)
@@ -70,20 +73,17 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 
 	b.Report("true_return", "of the model's policy, in the true MDP", trueReturn)
 	b.Report("optimal_return", "the most that any policy earns", b.Scalar(best))
-	b.Report("policy", "the chance of each action, by state", policy)
-	b.Report("model_transitions", "the chance of each next state, by state and action", transitions)
+	b.Report("policy", "the chance of each action, by state", policy, "state", "action")
+	b.Report("model_transitions", "the chance of each next state, by state and action", transitions, "state", "action", "next state")
 	b.Report("sparsity", "the share of the model's transitions below 1e-5", b.Scalar(negligible).Sub(transitions).Positive().Mean())
 	return nil
 }
 
-// model returns r̂ and P̂, each learned or true.
+// model returns r̂, and P̂ learned or true.
 func model(b *tensor.Builder, v sdk.Values, mdp *input.MDP) (rewards, transitions tensor.Tensor) {
 	S, A := mdp.States, mdp.Actions
-	if slices.Contains(v.List("learn"), "rewards") {
-		rewards = b.Parameter("rewards", S, A)
-	} else {
-		rewards = b.Constant(inverse.Rewards(mdp), S, A)
-	}
+	rewards = b.Parameter("rewards", S, A)
+	b.Draw(rewards, "state", "action")
 	if slices.Contains(v.List("learn"), "transitions") {
 		return rewards, b.Parameter("transition_logits", S, A, S).Times(1 / v.Float("model_temperature")).Softmax(2)
 	}

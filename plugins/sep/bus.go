@@ -1,6 +1,7 @@
 package sep
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -38,6 +39,9 @@ func describeBus(b *tensor.Builder, v sdk.Values) error {
 	counts, err := countChoices(data, "replaced", S, 2)
 	if err != nil {
 		return err
+	}
+	if replaced, _ := data.Numbers("replaced"); slices.Min(replaced) == slices.Max(replaced) {
+		return fmt.Errorf("%s: the column \"replaced\" is %v in every row, so no finite cost explains it", data.File, replaced[0])
 	}
 	increments, err := data.Indices("increment", maxIncrement)
 	if err != nil {

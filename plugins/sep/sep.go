@@ -26,7 +26,7 @@ var Method = sdk.Method{
 	Params: []sdk.Param{
 		{Name: "mdp", Type: sdk.MDPFile, Help: "the MDP, with features φ; its rewards r are a known offset"},
 		{Name: "demos", Type: sdk.TableFile, Help: "observed choices: columns state and action, and next_state to estimate transitions"},
-		{Name: "temperature", Default: "1", Above: "0", Help: "τ, the scale of the noise in choices"},
+		{Name: "temperature", Default: "1", AtLeast: "1e-100", AtMost: "1e100", Help: "τ, the scale of the noise in choices"},
 		{Name: "estimate", Type: sdk.Choices, Choices: []string{"rewards", "discount", "transitions"}, Default: "rewards",
 			Help: "the parts to estimate; the others are as in the MDP file"},
 	},
@@ -78,7 +78,7 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 func reportFit(b *tensor.Builder, likelihood, logits tensor.Tensor, data *input.Table) {
 	b.Report("log_likelihood", "of the observations", likelihood)
 	b.Report("observations", "rows of data", b.Scalar(float64(len(data.Lines))))
-	b.Report("policy", "the chance of each action, by state", logits.Softmax(1))
+	b.Report("policy", "the chance of each action, by state", logits.Softmax(1), "state", "action")
 }
 
 // countChoices returns N(s, a).

@@ -181,23 +181,29 @@ func (b *Builder) Show(parameter, shown Tensor) {
 	b.block("Show", parameter, constrained.Parameter).Shown = b.ref(shown)
 }
 
-// Report adds t to the report. About says in a few words what it is.
-func (b *Builder) Report(name, about string, t Tensor) {
-	b.output(name, about, constrained.NodeValue, t)
+// Draw names the axes of a parameter, and so has --plot draw it.
+func (b *Builder) Draw(parameter Tensor, axes ...string) {
+	b.block("Draw", parameter, constrained.Parameter).Axes = axes
+}
+
+// Report adds t to the report. About says in a few words what it is. If its axes
+// are named, --plot draws it.
+func (b *Builder) Report(name, about string, t Tensor, axes ...string) {
+	b.output(name, about, constrained.NodeValue, t, axes)
 }
 
 // ReportSpectralRadius adds the spectral radius of a square matrix to the report.
 func (b *Builder) ReportSpectralRadius(name, about string, matrix Tensor) {
-	b.output(name, about, constrained.SpectralRadius, matrix)
+	b.output(name, about, constrained.SpectralRadius, matrix, nil)
 }
 
 // ReportMultipliers adds the multipliers of a state's constraint to the report.
-func (b *Builder) ReportMultipliers(name, about string, state Tensor) {
-	b.output(name, about, constrained.Multipliers, state)
+func (b *Builder) ReportMultipliers(name, about string, state Tensor, axes ...string) {
+	b.output(name, about, constrained.Multipliers, state, axes)
 }
 
-func (b *Builder) output(name, about string, kind constrained.OutputKind, t Tensor) {
-	b.problem.Outputs = append(b.problem.Outputs, constrained.Output{Name: name, About: about, Kind: kind, Node: b.ref(t)})
+func (b *Builder) output(name, about string, kind constrained.OutputKind, t Tensor, axes []string) {
+	b.problem.Outputs = append(b.problem.Outputs, constrained.Output{Name: name, About: about, Kind: kind, Node: b.ref(t), Axes: axes})
 }
 
 // Unique declares that x = f(x, θ) has one root. Without it, solvers keep to the

@@ -1,16 +1,15 @@
 package solve
 
 import (
-	"math"
+	"fmt"
 	"slices"
 
-	"github.com/lurie-toolbox/lurie/core/input"
 	"github.com/lurie-toolbox/lurie/core/lagrangian"
 	"github.com/lurie-toolbox/lurie/host/internal/figure"
 )
 
 const (
-	mostPanels = 6
+	mostPanels = 9
 	mostCurves = 8 // a matrix with at most this many columns and a row for each stage is drawn as curves
 )
 
@@ -32,30 +31,51 @@ func (r *result) Figures() []figure.Figure {
 	}
 	iteration := figure.Axis{Label: "iteration"}
 	figures := []figure.Figure{
-		{Title: "objective", X: iteration, Y: figure.Axis{Label: "J"},
-			Series: []figure.Series{series(string(r.Solver), func(at lagrangian.Iterate) float64 { return at.Objective })}},
+		{Title: "objective, by " + string(r.Solver), X: iteration, Y: figure.Axis{Label: "J"},
+			Series: []figure.Series{series("", func(at lagrangian.Iterate) float64 { return at.Objective })}},
 		{Title: "convergence", X: iteration, Y: figure.Axis{Label: "error", Log: true}, Series: errors},
 	}
-	for _, v := range slices.Concat(r.found.Report, r.found.Theta) {
-		if len(v.Shape) >= 2 && v.Shape[0] > 1 && len(figures) < mostPanels && !slices.ContainsFunc(v.Data, math.IsNaN) {
-			figures = append(figures, r.panel(v))
-		}
+	for i, v := range r.found.Theta {
+		figures = append(figures, r.panels(v, r.problem.Parameters[i].Axes)...)
 	}
-	return figures
+	for i, v := range r.found.Report {
+		figures = append(figures, r.panels(v, r.problem.Outputs[i].Axes)...)
+	}
+	return figures[:min(len(figures), mostPanels)]
 }
 
-// panel draws an array as curves over time if the problem has stages, and otherwise
-// as a heat map whose columns are its last axis.
-func (r *result) panel(v lagrangian.Value) figure.Figure {
-	width := v.Shape[len(v.Shape)-1]
-	rows := slices.Collect(slices.Chunk(v.Data, width))
-	if r.problem.Stages == 0 || len(v.Shape) > 2 || width > mostCurves {
-		return figure.Figure{Title: v.Name, X: figure.Axis{Label: "last index"}, Y: figure.Axis{Label: "row"},
-			Grid: &figure.Grid{Z: figure.Axis{Label: v.Name}, X: indices(width), Y: indices(len(rows)), Values: rows}}
+// panels draws an array with named axes: a matrix in one panel, and an array of
+// three axes in a panel for each index of its second.
+func (r *result) panels(v lagrangian.Value, axes []string) (panels []figure.Figure) {
+	if len(axes) != len(v.Shape) || len(axes) != 2 && len(axes) != 3 {
+		return nil
 	}
-	panel := figure.Figure{Title: v.Name, X: figure.Axis{Label: "step"}, Y: figure.Axis{Label: v.Name}}
-	for j := range width {
-		s := figure.Series{Name: v.Name + input.Brackets([]int{j}), X: indices(len(rows))}
+	rows := slices.Collect(slices.Chunk(v.Data, v.Shape[len(axes)-1]))
+	if len(axes) == 2 && r.problem.Stages > 0 && v.Shape[1] <= mostCurves {
+		return []figure.Figure{curves(v.Name, axes, rows)}
+	}
+	if len(axes) == 2 {
+		return []figure.Figure{heatMap(v.Name, "", axes[0], axes[1], rows)}
+	}
+	for k := range min(v.Shape[1], mostPanels) {
+		var layer [][]float64
+		for i := k; i < len(rows); i += v.Shape[1] {
+			layer = append(layer, rows[i])
+		}
+		panels = append(panels, heatMap(fmt.Sprintf("%s %d", axes[1], k), v.Name, axes[0], axes[2], layer))
+	}
+	return panels
+}
+
+func heatMap(title, quantity, down, across string, rows [][]float64) figure.Figure {
+	return figure.Figure{Title: title, X: figure.Axis{Label: across}, Y: figure.Axis{Label: down},
+		Grid: &figure.Grid{Z: figure.Axis{Label: quantity}, X: indices(len(rows[0])), Y: indices(len(rows)), Values: rows}}
+}
+
+func curves(title string, axes []string, rows [][]float64) figure.Figure {
+	panel := figure.Figure{Title: title, X: figure.Axis{Label: axes[0]}, Y: figure.Axis{Label: title}}
+	for j := range rows[0] {
+		s := figure.Series{Name: fmt.Sprintf("%s %d", axes[1], j), X: indices(len(rows))}
 		for _, row := range rows {
 			s.Y = append(s.Y, row[j])
 		}

@@ -16,7 +16,7 @@ func (r *result) Report(page *report.Page) {
 	if r.Converged {
 		page.Say("Solved in %s of %s: the objective is %s. %s", r.iterations(), r.Solver, report.Digits(r.Objective, 8), r.meaning())
 	} else {
-		page.Say("Not solved after %s of %s: %s", r.iterations(), r.Solver, r.reason())
+		page.Say("Not solved after %s of %s: %s", r.iterations(), r.Solver, r.Reason)
 		page.Say("What follows is the last point, not a solution.")
 	}
 	page.Heading("Parameters")

@@ -15,6 +15,7 @@ type result struct {
 	Solver       lagrangian.Solver `json:"solver"`
 	Converged    bool              `json:"converged"`
 	Status       string            `json:"status"`
+	Reason       string            `json:"reason,omitzero"`
 	Objective    float64           `json:"objective"`
 	Residual     float64           `json:"constraint_residual"`
 	Stationarity float64           `json:"stationarity"`
@@ -39,6 +40,9 @@ func newResult(name string, p *constrained.Problem, found *lagrangian.Result) *r
 		Theta: arrays{values: found.Theta}, Multipliers: arrays{values: found.Multipliers},
 		Outputs: arrays{found.Report, found.StandardErrors},
 		problem: p, found: found,
+	}
+	if !r.Converged {
+		r.Reason = r.reason()
 	}
 	if len(p.Equalities)+len(p.Inequalities) > 0 {
 		r.Violation = &found.Violation

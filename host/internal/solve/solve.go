@@ -21,7 +21,8 @@ import (
 func Verbs() []verb.Verb {
 	return []verb.Verb{{
 		Name: "solve", Kind: sdk.Constrained, Plots: true, Bind: bind,
-		Summary: "Maximise an objective under a fixed-point constraint: inverse RL, model design, inverse LQR",
+		Measures: []verb.Measure{{Field: "objective", Label: "objective J"}},
+		Summary:  "Maximise an objective under a fixed-point constraint: inverse RL, model design, inverse LQR",
 		Help: "Maximises J(x, θ) subject to x = f(x, θ). The default solver is competitive gradient ascent, which tunes " +
 			"itself; with --step it is the paper's update at constant steps. All solvers are local: --restarts tries further starts.",
 		Example: "  lurie solve omd mdp=builtin:dadashi\n" +

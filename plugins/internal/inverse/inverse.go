@@ -25,7 +25,8 @@ func Unit(size float64) float64 {
 	if size == 0 || size >= 1.0/Ordinary && size <= Ordinary {
 		return 1
 	}
-	return math.Exp2(math.Round(math.Log2(size)))
+	const widest = 500 // so that a square is finite
+	return math.Exp2(min(max(math.Round(math.Log2(size)), -widest), widest))
 }
 
 // Transitions returns the matrix P of an MDP, with a row for each state and action.

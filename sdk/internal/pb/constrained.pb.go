@@ -259,10 +259,11 @@ type ConstrainedProblem struct {
 	Equalities    []*ConstrainedProblem_Constraint `protobuf:"bytes,5,rep,name=equalities,proto3" json:"equalities,omitempty"`     // each entry is 0
 	Inequalities  []*ConstrainedProblem_Constraint `protobuf:"bytes,6,rep,name=inequalities,proto3" json:"inequalities,omitempty"` // each entry is at most 0
 	Outputs       []*ConstrainedProblem_Output     `protobuf:"bytes,7,rep,name=outputs,proto3" json:"outputs,omitempty"`
-	Unique        bool                             `protobuf:"varint,8,opt,name=unique,proto3" json:"unique,omitempty"`                // x = f has one root; otherwise the attracting one is wanted
-	Stable        int64                            `protobuf:"varint,9,opt,name=stable,proto3" json:"stable,omitempty"`                // a square matrix that stands in for df/dx in that test
-	Scale         float64                          `protobuf:"fixed64,10,opt,name=scale,proto3" json:"scale,omitempty"`                // a cautious step in theta; 0 means 1
-	Bound         *float64                         `protobuf:"fixed64,11,opt,name=bound,proto3,oneof" json:"bound,omitempty"`          // the supremum of J
+	Unique        bool                             `protobuf:"varint,8,opt,name=unique,proto3" json:"unique,omitempty"` // x = f has one root; otherwise the attracting one is wanted
+	Stable        int64                            `protobuf:"varint,9,opt,name=stable,proto3" json:"stable,omitempty"` // a square matrix that stands in for df/dx in that test
+	Scale         float64                          `protobuf:"fixed64,10,opt,name=scale,proto3" json:"scale,omitempty"` // a cautious step in theta; 0 means 1
+	Bound         float64                          `protobuf:"fixed64,11,opt,name=bound,proto3" json:"bound,omitempty"` // the supremum of J, if bounded
+	Bounded       bool                             `protobuf:"varint,19,opt,name=bounded,proto3" json:"bounded,omitempty"`
 	Stages        int64                            `protobuf:"varint,12,opt,name=stages,proto3" json:"stages,omitempty"`               // a leading time axis: f[t] reads only x[t-1] and theta[t]
 	Annealing     []float64                        `protobuf:"fixed64,13,rep,packed,name=annealing,proto3" json:"annealing,omitempty"` // values of HEAT to pass through after a stall
 	Likelihood    *ConstrainedProblem_Likelihood   `protobuf:"bytes,14,opt,name=likelihood,proto3" json:"likelihood,omitempty"`
@@ -375,10 +376,17 @@ func (x *ConstrainedProblem) GetScale() float64 {
 }
 
 func (x *ConstrainedProblem) GetBound() float64 {
-	if x != nil && x.Bound != nil {
-		return *x.Bound
+	if x != nil {
+		return x.Bound
 	}
 	return 0
+}
+
+func (x *ConstrainedProblem) GetBounded() bool {
+	if x != nil {
+		return x.Bounded
+	}
+	return false
 }
 
 func (x *ConstrainedProblem) GetStages() int64 {
@@ -767,6 +775,7 @@ type ConstrainedProblem_Variable struct {
 	Initial       []float64              `protobuf:"fixed64,3,rep,packed,name=initial,proto3" json:"initial,omitempty"`
 	Next          int64                  `protobuf:"varint,4,opt,name=next,proto3" json:"next,omitempty"`   // of a state: its block of f
 	Shown         int64                  `protobuf:"varint,5,opt,name=shown,proto3" json:"shown,omitempty"` // of a parameter: what is reported in its place
+	Axes          []string               `protobuf:"bytes,6,rep,name=axes,proto3" json:"axes,omitempty"`    // a name for each, if it is worth drawing
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -836,6 +845,13 @@ func (x *ConstrainedProblem_Variable) GetShown() int64 {
 	return 0
 }
 
+func (x *ConstrainedProblem_Variable) GetAxes() []string {
+	if x != nil {
+		return x.Axes
+	}
+	return nil
+}
+
 type ConstrainedProblem_Constraint struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -894,6 +910,7 @@ type ConstrainedProblem_Output struct {
 	About         string                         `protobuf:"bytes,2,opt,name=about,proto3" json:"about,omitempty"`
 	Kind          ConstrainedProblem_Output_Kind `protobuf:"varint,3,opt,name=kind,proto3,enum=lurie.v1.ConstrainedProblem_Output_Kind" json:"kind,omitempty"`
 	Node          int64                          `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"`
+	Axes          []string                       `protobuf:"bytes,5,rep,name=axes,proto3" json:"axes,omitempty"` // a name for each, if it is worth drawing
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -954,6 +971,13 @@ func (x *ConstrainedProblem_Output) GetNode() int64 {
 		return x.Node
 	}
 	return 0
+}
+
+func (x *ConstrainedProblem_Output) GetAxes() []string {
+	if x != nil {
+		return x.Axes
+	}
+	return nil
 }
 
 // J is the sum of counts times log-probabilities, so it has standard errors.
@@ -1074,7 +1098,7 @@ var File_lurie_v1_constrained_proto protoreflect.FileDescriptor
 
 const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\n" +
-	"\x1alurie/v1/constrained.proto\x12\blurie.v1\x1a\x14lurie/v1/input.proto\"\xe8\v\n" +
+	"\x1alurie/v1/constrained.proto\x12\blurie.v1\x1a\x14lurie/v1/input.proto\"\x9c\f\n" +
 	"\x12ConstrainedProblem\x12=\n" +
 	"\x06states\x18\x01 \x03(\v2%.lurie.v1.ConstrainedProblem.VariableR\x06states\x12E\n" +
 	"\n" +
@@ -1090,8 +1114,9 @@ const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\x06unique\x18\b \x01(\bR\x06unique\x12\x16\n" +
 	"\x06stable\x18\t \x01(\x03R\x06stable\x12\x14\n" +
 	"\x05scale\x18\n" +
-	" \x01(\x01R\x05scale\x12\x19\n" +
-	"\x05bound\x18\v \x01(\x01H\x00R\x05bound\x88\x01\x01\x12\x16\n" +
+	" \x01(\x01R\x05scale\x12\x14\n" +
+	"\x05bound\x18\v \x01(\x01R\x05bound\x12\x18\n" +
+	"\abounded\x18\x13 \x01(\bR\abounded\x12\x16\n" +
 	"\x06stages\x18\f \x01(\x03R\x06stages\x12\x1c\n" +
 	"\tannealing\x18\r \x03(\x01R\tannealing\x12G\n" +
 	"\n" +
@@ -1100,22 +1125,24 @@ const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\bsampling\x18\x0f \x01(\v2%.lurie.v1.ConstrainedProblem.SamplingR\bsampling\x12J\n" +
 	"\vderivatives\x18\x10 \x01(\x0e2(.lurie.v1.ConstrainedProblem.DerivativesR\vderivatives\x12\x1c\n" +
 	"\tresiduals\x18\x11 \x01(\x03R\tresiduals\x12!\n" +
-	"\fanneal_first\x18\x12 \x01(\bR\vannealFirst\x1ax\n" +
+	"\fanneal_first\x18\x12 \x01(\bR\vannealFirst\x1a\x8c\x01\n" +
 	"\bVariable\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05shape\x18\x02 \x03(\x03R\x05shape\x12\x18\n" +
 	"\ainitial\x18\x03 \x03(\x01R\ainitial\x12\x12\n" +
 	"\x04next\x18\x04 \x01(\x03R\x04next\x12\x14\n" +
-	"\x05shown\x18\x05 \x01(\x03R\x05shown\x1a4\n" +
+	"\x05shown\x18\x05 \x01(\x03R\x05shown\x12\x12\n" +
+	"\x04axes\x18\x06 \x03(\tR\x04axes\x1a4\n" +
 	"\n" +
 	"Constraint\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04node\x18\x02 \x01(\x03R\x04node\x1a\xc2\x01\n" +
+	"\x04node\x18\x02 \x01(\x03R\x04node\x1a\xd6\x01\n" +
 	"\x06Output\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05about\x18\x02 \x01(\tR\x05about\x12<\n" +
 	"\x04kind\x18\x03 \x01(\x0e2(.lurie.v1.ConstrainedProblem.Output.KindR\x04kind\x12\x12\n" +
-	"\x04node\x18\x04 \x01(\x03R\x04node\"<\n" +
+	"\x04node\x18\x04 \x01(\x03R\x04node\x12\x12\n" +
+	"\x04axes\x18\x05 \x03(\tR\x04axes\"<\n" +
 	"\x04Kind\x12\x0e\n" +
 	"\n" +
 	"NODE_VALUE\x10\x00\x12\x13\n" +
@@ -1134,8 +1161,7 @@ const file_lurie_v1_constrained_proto_rawDesc = "" +
 	"\n" +
 	"FROM_GRAPH\x10\x00\x12\x11\n" +
 	"\rFROM_JACOBIAN\x10\x01\x12\x11\n" +
-	"\rFROM_PRODUCTS\x10\x02B\b\n" +
-	"\x06_bound\"\xfb\x03\n" +
+	"\rFROM_PRODUCTS\x10\x02\"\xfb\x03\n" +
 	"\n" +
 	"TensorNode\x12'\n" +
 	"\x02op\x18\x01 \x01(\x0e2\x17.lurie.v1.TensorNode.OpR\x02op\x12\x12\n" +
@@ -1258,7 +1284,6 @@ func file_lurie_v1_constrained_proto_init() {
 		return
 	}
 	file_lurie_v1_input_proto_init()
-	file_lurie_v1_constrained_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -10,7 +10,7 @@ import (
 // EncodeConstrained returns the message for p. Its callbacks stay behind.
 func EncodeConstrained(p *constrained.Problem) *pb.ConstrainedProblem {
 	variable := func(v constrained.Variable) *pb.ConstrainedProblem_Variable {
-		return &pb.ConstrainedProblem_Variable{Name: v.Name, Shape: recast[int64](v.Shape), Initial: v.Initial, Next: int64(v.Next), Shown: int64(v.Shown)}
+		return &pb.ConstrainedProblem_Variable{Name: v.Name, Shape: recast[int64](v.Shape), Initial: v.Initial, Next: int64(v.Next), Shown: int64(v.Shown), Axes: v.Axes}
 	}
 	constraint := func(c constrained.Constraint) *pb.ConstrainedProblem_Constraint {
 		return &pb.ConstrainedProblem_Constraint{Name: c.Name, Node: int64(c.Node)}
@@ -26,10 +26,13 @@ func EncodeConstrained(p *constrained.Problem) *pb.ConstrainedProblem {
 		Objective:  int64(p.Objective),
 		Equalities: Map(p.Equalities, constraint), Inequalities: Map(p.Inequalities, constraint),
 		Outputs: Map(p.Outputs, func(o constrained.Output) *pb.ConstrainedProblem_Output {
-			return &pb.ConstrainedProblem_Output{Name: o.Name, About: o.About, Kind: pb.ConstrainedProblem_Output_Kind(o.Kind), Node: int64(o.Node)}
+			return &pb.ConstrainedProblem_Output{Name: o.Name, About: o.About, Kind: pb.ConstrainedProblem_Output_Kind(o.Kind), Node: int64(o.Node), Axes: o.Axes}
 		}),
-		Unique: p.Unique, Stable: int64(p.Stable), Scale: p.Scale, Bound: p.Bound, Stages: int64(p.Stages),
+		Unique: p.Unique, Stable: int64(p.Stable), Scale: p.Scale, Stages: int64(p.Stages),
 		Annealing: p.Annealing, AnnealFirst: p.AnnealFirst, Residuals: int64(p.Residuals), Derivatives: pb.ConstrainedProblem_Derivatives(p.Derivatives),
+	}
+	if p.Bound != nil {
+		m.Bounded, m.Bound = true, *p.Bound
 	}
 	if l := p.Likelihood; l != nil {
 		m.Likelihood = &pb.ConstrainedProblem_Likelihood{LogProbabilities: int64(l.LogProbabilities), Counts: l.Counts}
@@ -48,7 +51,7 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 	variable := func(v *pb.ConstrainedProblem_Variable) constrained.Variable {
 		return constrained.Variable{
 			Name: v.GetName(), Shape: recast[int](v.GetShape()), Initial: v.GetInitial(),
-			Next: constrained.Ref(v.GetNext()), Shown: constrained.Ref(v.GetShown()),
+			Next: constrained.Ref(v.GetNext()), Shown: constrained.Ref(v.GetShown()), Axes: v.GetAxes(),
 		}
 	}
 	constraint := func(c *pb.ConstrainedProblem_Constraint) constrained.Constraint {
@@ -65,10 +68,13 @@ func DecodeConstrained(m *pb.ConstrainedProblem) (*constrained.Problem, error) {
 		Objective:  constrained.Ref(m.Objective),
 		Equalities: Map(m.Equalities, constraint), Inequalities: Map(m.Inequalities, constraint),
 		Outputs: Map(m.Outputs, func(o *pb.ConstrainedProblem_Output) constrained.Output {
-			return constrained.Output{Name: o.GetName(), About: o.GetAbout(), Kind: constrained.OutputKind(o.GetKind()), Node: constrained.Ref(o.GetNode())}
+			return constrained.Output{Name: o.GetName(), About: o.GetAbout(), Kind: constrained.OutputKind(o.GetKind()), Node: constrained.Ref(o.GetNode()), Axes: o.GetAxes()}
 		}),
-		Unique: m.Unique, Stable: constrained.Ref(m.Stable), Scale: m.Scale, Bound: m.Bound, Stages: int(m.Stages),
+		Unique: m.Unique, Stable: constrained.Ref(m.Stable), Scale: m.Scale, Stages: int(m.Stages),
 		Annealing: m.Annealing, AnnealFirst: m.AnnealFirst, Residuals: constrained.Ref(m.Residuals), Derivatives: constrained.Derivatives(m.Derivatives),
+	}
+	if m.Bounded {
+		p.Bound = new(m.Bound)
 	}
 	if l := m.Likelihood; l != nil {
 		p.Likelihood = &constrained.Likelihood{LogProbabilities: constrained.Ref(l.LogProbabilities), Counts: l.Counts}

@@ -1,0 +1,85 @@
+package lagrangian
+
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/linear"
+)
+
+// size returns what changes in J are measured against.
+func (r *run) size() float64 { return max(r.unit, math.Abs(r.objective())) }
+
+// within reports whether the residual at p is at most tolerance, relative to x.
+func (r *run) within(p *point, tolerance float64) bool {
+	return p.residual <= tolerance*max(min(1, r.scale), largest(p.z[:r.m])) && linear.Finite(p.residual)
+}
+
+// bounded reports whether the gap to a bound decides convergence. Under a
+// penalty or annealing, the objective is not the one that the bound is for.
+func (r *run) bounded() bool {
+	return r.problem.Bound != nil && len(r.penalty.multipliers) == 0 && r.stage == nil
+}
+
+// shortfall is the gap or the gradient, whichever decides convergence.
+func (r *run) shortfall() float64 {
+	if r.bounded() {
+		return *r.problem.Bound - r.objective()
+	}
+	return r.slope
+}
+
+// rise is the shortfall in the units of J.
+func (r *run) rise() float64 {
+	if r.bounded() {
+		return r.shortfall()
+	}
+	// An unbounded J outgrows any slope, but not the slope times the distance gone.
+	const distanceShare = 1e-3
+	return max(r.scale, distanceShare*largest(r.at.z[r.m:])) * r.slope
+}
+
+// optimal is the stated test for convergence, made no weaker by the problem's units.
+func (r *run) optimal() bool {
+	if r.stage != nil {
+		return r.stage.done(r.slope) || r.rise() <= leastNoise*r.size()
+	}
+	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size()
+}
+
+// fitImproves reports a gradient that is small only because the residuals are, in
+// an ill-conditioned fit that is far from exact in its parameters.
+func (r *run) fitImproves() bool {
+	const margin = 100
+	if r.problem.Residuals == 0 || r.stage != nil {
+		return false
+	}
+	misfit := math.Sqrt(math.Abs(r.objective()) / r.unit)
+	return misfit > r.tolerance/margin && r.rise() > margin*r.tolerance*misfit*r.unit
+}
+
+// feasible reports whether h is small, and its effect λᵀh on J smaller still.
+func (r *run) feasible() bool {
+	return r.stage != nil || r.within(r.at, min(r.tolerance, solvedResidual)) ||
+		r.within(r.at, r.tolerance) && math.Abs(kernel.Dot(r.lambda, r.at.h)) <= r.tolerance/100*r.size()
+}
+
+// A watch notices a run that takes steps and gets nowhere.
+type watch struct {
+	since                int
+	objective, shortfall float64
+}
+
+func (w *watch) stalled(r *run) bool {
+	// With a bound, a plateau shows at once: the gap stops shrinking.
+	patience, progress := 100, r.shortfall() < 0.9*w.shortfall
+	if r.bounded() {
+		patience = 30
+	} else {
+		progress = progress || r.at.objective > w.objective+mostNoise*r.roundingScale()
+	}
+	if progress || w.shortfall == 0 {
+		*w = watch{r.iterations, r.at.objective, r.shortfall()}
+	}
+	return r.iterations-w.since > patience
+}

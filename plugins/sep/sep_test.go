@@ -1,0 +1,150 @@
+package sep
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/core/lagrangian"
+	it "github.com/lurie-toolbox/lurie/plugins/internal/inverse/inversetest"
+	"github.com/lurie-toolbox/lurie/sdk"
+	"github.com/lurie-toolbox/lurie/sdk/sdktest"
+)
+
+const truthWeight0, truthWeight1, truthGamma = 1, -0.7, 0.8
+
+// softPolicy is the soft-optimal policy at temperature 1, by value iteration.
+func softPolicy(m *input.MDP, weights []float64, gamma float64) (logPolicy []float64) {
+	values, K := make([]float64, m.States), len(weights)
+	for range 400 {
+		logPolicy = make([]float64, m.States*m.Actions)
+		for _, e := range m.Edges {
+			pair := e.State*m.Actions + e.Action
+			logPolicy[pair] += e.Probability * (e.Reward + floats.Dot(weights, m.Features.Data[pair*K:(pair+1)*K]) + gamma*values[e.Next])
+		}
+		for s := range values {
+			row := logPolicy[s*m.Actions : (s+1)*m.Actions]
+			values[s] = floats.LogSumExp(row)
+			floats.AddConst(-values[s], row)
+		}
+	}
+	return logPolicy
+}
+
+// generate returns an MDP, and rows of state, action and next state from its soft-optimal policy.
+func generate(rows int) (*input.MDP, []float64) {
+	random := rand.New(rand.NewPCG(4, 4))
+	m := it.RandomMDP(random, 8, 2, truthGamma)
+	m.Features = input.Array{Shape: []int{8, 2, 2}, Data: it.Gaussian(random, 16, 2, 1).RawMatrix().Data}
+	logPolicy := softPolicy(m, []float64{truthWeight0, truthWeight1}, truthGamma)
+	var data []float64
+	for range rows {
+		pair := 2 * random.IntN(m.States)
+		if random.Float64() > math.Exp(logPolicy[pair]) {
+			pair++
+		}
+		e := m.Edges[2*pair]
+		if random.Float64() > e.Probability {
+			e = m.Edges[2*pair+1]
+		}
+		data = append(data, float64(e.State), float64(e.Action), float64(e.Next))
+	}
+	return m, data
+}
+
+func demos(rows []float64) sdk.Arg { return it.Table("demos", "state,action,next_state", rows) }
+
+func TestPlugin(t *testing.T) {
+	m, rows := generate(50)
+	sdktest.Run(t, Plugin, it.MDP(m), demos(rows), it.Table("data", "state,replaced,increment", rows))
+}
+
+func TestEverySolverMaximisesTheLikelihood(t *testing.T) {
+	m, rows := generate(500)
+	likelihood := func(weights ...float64) (sum float64) {
+		logPolicy := softPolicy(m, weights, m.Gamma)
+		for row := range slices.Chunk(rows, 3) {
+			sum += logPolicy[int(2*row[0]+row[1])]
+		}
+		return sum
+	}
+	for _, solver := range []lagrangian.Solver{lagrangian.CGA, lagrangian.Implicit, lagrangian.SQP, lagrangian.Unrolled} {
+		r := it.Solve(t, Method, lagrangian.Settings{Solver: solver}, it.MDP(m), demos(rows))
+		a, b := r.Theta.Get("weights")[0], r.Theta.Get("weights")[1]
+		it.Near(t, "likelihood", r.Report.Get("log_likelihood"), 1e-8, likelihood(a, b))
+		const h = 1e-4
+		it.Near(t, "slopes", []float64{(likelihood(a+h, b) - likelihood(a-h, b)) / h, (likelihood(a, b+h) - likelihood(a, b-h)) / h}, 1e-4, 0, 0)
+	}
+}
+
+func TestRecoversRewardsDiscountAndTransitions(t *testing.T) {
+	truth, rows := generate(200_000)
+	// The file knows the expected rewards, and has the wrong discount and dynamics.
+	guess := *truth
+	guess.Gamma, guess.Edges = 0.3, nil
+	for pair := range slices.Chunk(truth.Edges, 2) {
+		reward := pair[0].Probability*pair[0].Reward + pair[1].Probability*pair[1].Reward
+		guess.Edges = append(guess.Edges, input.Edge{State: pair[0].State, Action: pair[0].Action, Probability: 1, Reward: reward})
+	}
+	r := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(&guess), demos(rows), sdk.Args("estimate=rewards,discount,transitions")[0])
+	check := func(name string, k int, want float64) {
+		got, deviation := r.Theta.Get(name)[k], r.StandardErrors.Get(name)[k]
+		if !(math.Abs(got-want) < 4*deviation && deviation < 0.05) {
+			t.Errorf("%s[%d] = %v ± %v, want %v", name, k, got, deviation, want)
+		}
+	}
+	check("weights", 0, truthWeight0)
+	check("weights", 1, truthWeight1)
+	check("discount", 0, truthGamma)
+	edges := slices.Collect(slices.Chunk(r.Report.Get("edges"), 4))
+	for _, e := range truth.Edges {
+		check("transitions", slices.IndexFunc(edges, func(row []float64) bool {
+			return slices.Equal(row[:3], []float64{float64(e.State), float64(e.Action), float64(e.Next)})
+		}), e.Probability)
+	}
+}
+
+func TestUnitsOfFeaturesDoNotMatter(t *testing.T) {
+	m, rows := generate(500)
+	plain := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), demos(rows))
+	units := []float64{1e-9, 1e9}
+	for row := range slices.Chunk(m.Features.Data, 2) {
+		floats.Mul(row, units)
+	}
+	r := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), demos(rows))
+	it.Near(t, "weights", floats.MulTo(make([]float64, 2), units, r.Theta.Get("weights")), 1e-6, plain.Theta.Get("weights")...)
+	it.Near(t, "errors", floats.MulTo(make([]float64, 2), units, r.StandardErrors.Get("weights")), 1e-6, plain.StandardErrors.Get("weights")...)
+}
+
+func TestConstantFeatureHasNoStandardError(t *testing.T) {
+	m, rows := generate(500)
+	for row := range slices.Chunk(m.Features.Data, 2) {
+		row[1] = 1
+	}
+	if got := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), demos(rows)).StandardErrors.Get("weights"); got != nil {
+		t.Errorf("standard errors = %v", got)
+	}
+}
+
+// With two states and no discount, the model is a logit that fits both frequencies:
+// the odds of replacing are e^−RC = 1/4 in state 0, and e^(0.001c − RC) = 1/2 in state 1.
+func TestMyopicBusIsALogit(t *testing.T) {
+	rows := slices.Concat(slices.Repeat([]float64{0, 0, 1}, 4), []float64{0, 1, 0, 1, 0, 1, 1, 0, 1, 1, 1, 0, 1, 1, math.NaN()})
+	args := append(sdk.Args("beta=0", "states=2"), it.Table("data", "state,replaced,increment", rows))
+	r := it.Solve(t, Bus, lagrangian.Settings{Tolerance: 1e-12}, args...)
+	it.Near(t, "costs", slices.Concat(r.Theta.Get("replacement"), r.Theta.Get("maintenance")), 1e-6, math.Log(4), 1000*math.Ln2)
+	it.Near(t, "increments", r.Report.Get("increment_probabilities"), 1e-15, 0.25, 0.75)
+}
+
+func TestBadData(t *testing.T) {
+	m, _ := generate(0)
+	it.Refused(t, Method, `line 3, column "action"`, it.MDP(m), demos([]float64{0, 0, 0, 1, 2, 0}))
+	it.Refused(t, Method, "no data rows", it.MDP(m), demos(nil))
+	it.Refused(t, Method, "next_state", it.MDP(m), it.Table("demos", "state,action", []float64{0, 0}), sdk.Args("estimate=transitions")[0])
+	m.Features = input.Array{}
+	it.Refused(t, Method, "features", it.MDP(m), demos([]float64{0, 0, 0}))
+}
