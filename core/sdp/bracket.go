@@ -53,7 +53,7 @@ func (b *bracket) begin(ctx context.Context, low float64, warm *snapshot) error 
 	// The way up from far below zero is long, and seldom needed.
 	attempts := []attempt{{b.cold, 0}, {b.cold, -b.ceiling}, {b.cold, low}}
 	if warm != nil {
-		attempts = append([]attempt{{warm, max(low, warm.Gamma)}}, attempts...)
+		attempts = append([]attempt{{warm, warm.Gamma}}, attempts...)
 	}
 	for i, a := range attempts {
 		if last := i == len(attempts)-1; !last && (a.gamma >= b.ceiling || a.gamma <= low) {
@@ -62,7 +62,9 @@ func (b *bracket) begin(ctx context.Context, low float64, warm *snapshot) error 
 		if result, err := b.search(ctx, a.from, a.gamma); result != failed || err != nil {
 			return err
 		}
-		b.ceiling = a.gamma
+		if a.from == b.cold { // a poor warm start must cost nothing but time
+			b.ceiling = a.gamma
+		}
 	}
 	return nil
 }
