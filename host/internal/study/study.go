@@ -39,16 +39,16 @@ type Subject struct {
 // It refuses a key or a flag that none of the methods takes.
 func Open(ctx context.Context, env *verb.Env, name string, words []string, flags VerbFlags) (_ *Study, err error) {
 	s := &Study{Verb: name}
+	for method := range strings.SplitSeq(words[0], ",") {
+		if err := s.add(ctx, env, strings.TrimSpace(method)); err != nil {
+			return nil, err
+		}
+	}
 	if s.Args, err = verb.ParseArgs(words[1:]); err != nil {
 		return nil, err
 	}
 	if s.Flags, err = flags.given(); err != nil {
 		return nil, err
-	}
-	for method := range strings.SplitSeq(words[0], ",") {
-		if err := s.add(ctx, env, strings.TrimSpace(method)); err != nil {
-			return nil, err
-		}
 	}
 	for i, arg := range s.Args {
 		if len(s.Declarations(arg.Name)) == 0 {
