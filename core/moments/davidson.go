@@ -21,7 +21,7 @@ const (
 	roundingFloor = 16 * dense.Epsilon
 	// The search space is cut back to a quarter when it has this many vectors: the Ritz problem costs their cube.
 	davidsonVectors = 24
-	davidsonSteps   = 300
+	davidsonSteps   = 150
 )
 
 // A davidson seeks the rightmost eigenvalue of D of order 2, which is real. It works with
@@ -47,15 +47,15 @@ func (op *operator) unitOfGap() float64 {
 	return min(1, max(math.Abs(op.edge()), 1e-10*op.steps.size, op.steps.resolution()))
 }
 
-// rightmost runs Davidson's method from start, which it takes over. The eigenvalue is expected below ceiling.
-func (op *operator) rightmost(ctx context.Context, start []float64, ceiling float64) (pair eigenpair, err error) {
+// rightmost runs Davidson's method from start, which it takes over.
+func (op *operator) rightmost(ctx context.Context, start []float64) (pair eigenpair, err error) {
 	d := &davidson{op: op, unit: op.unitOfGap(), basis: krylov.Basis{Space: op.space}}
 	defer func() {
 		d.basis.Release()
 		op.space.Put(d.images...)
 	}()
-	most, apply := min(davidsonVectors, basisLength(op.space.Length)/2), op.inContext(ctx)
-	pair.value = ceiling
+	most, apply := min(davidsonVectors, basisLength(op.space.Length)/2), op.shifted(ctx, 0)
+	pair.value = op.edge()
 	for step, next := 0, start; step < davidsonSteps; step++ {
 		grew, err := d.extend(apply, next)
 		if err != nil || !grew {

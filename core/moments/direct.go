@@ -39,7 +39,7 @@ func (op *operator) matrix() blas64.General {
 	defer op.space.Put(x, image)
 	return dense.Form(op.nodes*op.width, func(dst, short []float64) {
 		op.lengthen(x, short)
-		op.apply(image, x)
+		op.apply(image, x, 0)
 		copy(dst, op.shorten(image))
 	})
 }

@@ -15,21 +15,21 @@ import (
 //	H Q H' = K Q K' + Σ_j (u_j z_j' + z_j u_j')   z_j = K y_j + ½ (v_j·y_j) u_j + Σ_{l<j} (v_l·y_j) u_l
 //
 // with y_j = Q v_j. A node sends all its z from one matrix product, and a vertex
-// receives its Σ u z' in another. M acts once at each node, on all that arrives there.
+// receives its Σ p u z' in another. M acts once at each node, on all that arrives there.
 
 // batch is how many terms one product takes, so that its result stays in the first-level cache.
 const batch = 32
 
 // A workspace is what one core needs to visit vertices.
 type workspace struct {
-	block, flow, sumN, sumR []float64
-	full, sum, moved        blas64.General // dim × dim
-	y                       blas64.General
+	block, sumN, sumR, along []float64
+	full, sum, moved         blas64.General // dim × dim
+	y                        blas64.General
 }
 
 func (op *operator) newWorkspace() workspace {
 	block := func() []float64 { return make([]float64, op.width) }
-	w := workspace{block: block(), flow: block(), sumN: block(), sumR: block()}
+	w := workspace{block: block(), sumN: block(), sumR: block()}
 	if op.order == 2 {
 		w.full, w.sum, w.y = paddedMatrix(op.dim, op.dim), paddedMatrix(op.dim, op.dim), paddedMatrix(batch, op.dim)
 		if len(op.steps.shared) > 0 {
@@ -50,7 +50,7 @@ func (op *operator) rescaleConstant(block []float64, scale float64) {
 	block[op.width-1] *= scale
 }
 
-// send computes p z for each term on the edges out of node s.
+// send computes z for each term on the edges out of node s.
 func (op *operator) send(w *workspace, x []float64, s int) {
 	t, n := op.steps, op.dim
 	edges := t.edges[t.firstEdge[s]:t.firstEdge[s+1]]
@@ -59,7 +59,7 @@ func (op *operator) send(w *workspace, x []float64, s int) {
 	if op.order == 1 {
 		for _, e := range edges {
 			for j := range e.terms {
-				t.z.Data[e.into+j] = e.probability * kernel.Dot(w.block, t.v.Data[(e.from+j)*t.v.Stride:])
+				t.sent.Data[e.into+j] = kernel.Dot(w.block, t.v.Data[(e.from+j)*t.v.Stride:])
 			}
 		}
 		return
@@ -74,21 +74,25 @@ func (op *operator) send(w *workspace, x []float64, s int) {
 				first, next = next, min(next+batch, end)
 				kernel.Mul(dense.Rows(w.y, 0, next-first, n), dense.Rows(t.v, first, next, n), w.full)
 			}
-			y, z := dense.Row(w.y, e.from+j-first), dense.Row(t.z, e.into+j)[:n]
-			clear(z)
-			if len(t.shared) > 0 {
-				t.addShared(z, y)
-				floats.Scale(e.probability, z)
-			}
-			kernel.Axpy(e.probability, y, z)
-			for l := range j + 1 {
-				along := e.probability * kernel.Dot(y, dense.Row(t.v, e.from+l))
-				if l == j {
-					along /= 2
-				}
-				kernel.Axpy(along, dense.Row(t.u, e.into+l)[:n], z)
-			}
+			y := w.y.Data[(e.from+j-first)*w.y.Stride:][:w.y.Stride]
+			w.correct(t, y, e.from, j, n)
+			copy(t.sent.Data[(e.into+j)*t.sent.Stride:], y)
 		}
+	}
+}
+
+// correct turns y_j into z_j, for an edge whose terms begin at first. Past n, y is padded with zeros.
+func (w *workspace) correct(t *steps, y []float64, first, j, n int) {
+	along := w.along[:0]
+	for l := range j + 1 {
+		along = append(along, kernel.Dot(y, t.v.Data[(first+l)*t.v.Stride:]))
+	}
+	along[j] /= 2
+	if w.along = along; len(t.shared) > 0 {
+		t.addShared(y, append(w.block[:0], y[:n]...))
+	}
+	for l, weight := range along {
+		kernel.Axpy(weight, t.u.Data[(first+l)*t.u.Stride:][:len(y)], y)
 	}
 }
 
@@ -97,18 +101,18 @@ func (op *operator) send(w *workspace, x []float64, s int) {
 func (op *operator) receive(w *workspace, out []float64, vertex int) {
 	t, n := op.steps, op.dim
 	first, last := t.firstInto[vertex], t.firstInto[vertex+1]
-	u, shared := dense.Rows(t.u, first, last, n), len(t.shared) > 0 && vertex < op.nodes
+	u, shared := dense.Rows(t.pu, first, last, n), len(t.shared) > 0 && vertex < op.nodes
 	if shared {
 		op.rescaleConstant(w.block, 1/op.unit)
 	}
 	if op.order == 1 {
-		kernel.Mul(kernel.Matrix(1, n, out), kernel.Matrix(1, last-first, t.z.Data[first:]), u)
+		kernel.Mul(kernel.Matrix(1, n, out), kernel.Matrix(1, last-first, t.sent.Data[first:]), u)
 		if shared {
 			t.addShared(out, w.block)
 		}
 		return
 	}
-	kernel.Gemm(blas.Trans, blas.NoTrans, 1, u, dense.Rows(t.z, first, last, n), 0, w.sum)
+	kernel.Gemm(blas.Trans, blas.NoTrans, 1, u, dense.Rows(t.sent, first, last, n), 0, w.sum)
 	if shared {
 		op.addSharedHalf(w)
 	}

@@ -13,6 +13,7 @@ const (
 	// A leap of k steps inverts at the shift leapShift/k, and keeps the modes whose eigenvalue
 	// under that inverse is above slowModes: those that move by less than about 1000/k in a step.
 	leapShift, slowModes = 10, 0.01
+	leapTolerance        = carriedTolerance / 4
 	// droppedTolerance is the share of the state that a leap may leave out as dead.
 	droppedTolerance = 2e-8
 	// A leap keeps a basis of its own, and beside it that of the linear solve in progress.
@@ -34,8 +35,8 @@ func (m *marcher) leap(ctx context.Context, length int64) error {
 		return nil
 	}
 	dropped := slices.Clone(s.current.start)
-	if dropped[0] -= s.Scale; krylov.Norm(dropped) <= droppedTolerance*s.Scale {
-		m.follow(s)
+	if dropped[0] -= s.Scale; krylov.Norm(dropped) <= (droppedTolerance+s.rounding)*s.Scale {
+		m.follow(s, [][][]float64{s.Vectors})
 	}
 	return nil
 }
@@ -48,7 +49,8 @@ func (m *marcher) slowStretch(ctx context.Context, start []float64, length int64
 	}
 	outer := min(max(r.restart/2, leastOuterVectors), mostOuterVectors)
 	r.restart = max(r.restart-outer, leastInnerVectors)
-	s := m.newStretch(r.inverse(ctx, shift), op.space.Copy(start), length, shift)
+	s := m.newStretch(r.inverse(ctx, shift, leapTolerance), op.space.Copy(start), length)
+	s.shift, s.rounding = shift, r.goal(0).Rounding/4
 	if err := s.grow(outer); err != nil {
 		s.Release()
 		return nil, err
@@ -65,7 +67,8 @@ func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
 	op := m.op
 	sum, part, slow := op.space.Zero(), op.space.Get(), op.space.Get()
 	defer op.space.Put(sum, part, slow)
-	negligible := stretchTolerance * krylov.Norm(m.state)
+	negligible := carriedTolerance * krylov.Norm(m.state)
+	first := true // the first phase sets the length for all
 	for phase := range int64(slices.Max(op.chain.Cycle)) {
 		copy(part, m.state)
 		op.weigh(part, func(cycle, own int64) float64 { return indicator(own == phase) })
@@ -76,12 +79,15 @@ func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
 		if err != nil {
 			return err
 		}
+		if first && s.reach > 0 {
+			length, first = s.reach, false
+		}
 		restore := func(k int64) []float64 {
-			krylov.Combine(slow, 0, s.current.at(k), s.Vectors)
+			krylov.Combine(slow, 0, s.at(s.current, k), s.Vectors)
 			op.weigh(slow, func(cycle, own int64) float64 { return float64(cycle) * indicator((phase+k)%cycle == own) })
 			return slow
 		}
-		trusted := s.reach == length && floats.Distance(restore(0), part, 2) <= droppedTolerance*krylov.Norm(m.state)
+		trusted := s.reach >= length && floats.Distance(restore(0), part, 2) <= (droppedTolerance+s.rounding)*krylov.Norm(m.state)
 		if trusted {
 			floats.Add(sum, restore(length))
 		}

@@ -19,14 +19,19 @@ const (
 	fewSteps = 12
 	// A polynomial stretch is no longer than this, since its rounding grows with its length.
 	longestPolynomial = 1 << 14
+	// shortStride is the power of T that a polynomial stretch works with, or half of it when memory is short.
+	shortStride = 4
 	// A leap, which solves a linear system for each vector, pays from this many steps.
 	shortestLeap = 2000
 	// A leap is at most this many times the time gone, so that the modes that it leaves out have died.
 	leapGrowth = 16
+	// After a leap fails, the next is this many times shorter.
+	leapRetreat = 6
 	// A leap spans at most this many time constants of an error that is rising or falling.
 	leapFall = 6
-	// The march gives up after so many failed leaps in a row or stretches in all, unless the end is near.
-	mostFailures, mostStretches = 8, 20_000
+	// After so many failed leaps in a row, or stretches in all, the march gives up
+	// unless its pace will reach the end within mostStretches more.
+	patientFailures, patientStretches, mostStretches = 12, 1000, 2000
 	// leastUnit is where a state that keeps falling counts as zero.
 	leastUnit = 1e-300
 )
@@ -43,18 +48,17 @@ type marcher struct {
 	done    int // targets visited
 	visit   visitor
 
-	reach     int64 // of the last polynomial stretch
-	ambition  int64 // the longest leap worth trying
-	failures  int
-	nextTrial int64 // the step before which no leap is tried
+	reach    int64 // of the last polynomial stretch
+	ambition int64 // the longest leap worth trying
+	failures int
 }
 
 // march visits the lifted X̄ at each of the targets, which are in order.
 func (op *operator) march(ctx context.Context, targets []int64, visit visitor) error {
-	m := &marcher{op: op, state: op.start(), unit: 1, targets: targets, visit: visit, ambition: math.MaxInt64, nextTrial: 1}
+	m := &marcher{op: op, state: op.start(), unit: 1, targets: targets, visit: visit, ambition: MaxStep}
 	defer func() { op.space.Put(m.state) }()
 	for stretch := 0; ; stretch++ {
-		if targets[m.done] == m.k {
+		if m.done < len(targets) && targets[m.done] == m.k {
 			m.emit(op.bar(m.state))
 		}
 		if m.done == len(targets) {
@@ -67,7 +71,8 @@ func (op *operator) march(ctx context.Context, targets []int64, visit visitor) e
 			return nil
 		}
 		op.model.report("trajectory", float64(m.k)/float64(targets[len(targets)-1]))
-		if stuck := m.failures >= mostFailures || stretch > mostStretches+len(targets); stuck && m.left() > mostStretches*max(m.reach, 1) {
+		pace := max(m.reach, m.ambition/leapGrowth, 1)
+		if (m.failures >= patientFailures || stretch > patientStretches+m.done) && m.beforeOverflow()/pace > mostStretches {
 			return fmt.Errorf("%w: step %d is out of reach from step %d, because fast modes have not died", ErrNoConvergence, targets[len(targets)-1], m.k)
 		}
 		if err := m.advance(ctx); err != nil {
@@ -77,6 +82,14 @@ func (op *operator) march(ctx context.Context, targets []int64, visit visitor) e
 }
 
 func (m *marcher) left() int64 { return m.targets[len(m.targets)-1] - m.k }
+
+// beforeOverflow returns the steps left, or those that a growing state can take.
+func (m *marcher) beforeOverflow() int64 {
+	if gap := m.op.model.gaps[m.op.order]; gap < 0 {
+		return int64(min(float64(m.left()), underflowAfter/-gap))
+	}
+	return m.left()
+}
 
 func (m *marcher) toNext() int64 { return m.targets[m.done] - m.k }
 
@@ -139,19 +152,20 @@ func (m *marcher) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if length >= max(shortestLeap, 4*m.reach) && m.k >= m.nextTrial {
-		before := m.k
-		if err := m.leap(ctx, length); err != nil && !errors.Is(err, ErrNoConvergence) {
-			return err
-		}
-		if gained := m.k - before; gained > 0 {
-			m.failures, m.ambition = 0, leapGrowth*gained
-		} else if m.failures, m.ambition = m.failures+1, min(length/8, leapGrowth*m.k); m.ambition < shortestLeap {
-			m.nextTrial, m.ambition = 2*m.k, leapGrowth*m.k
-		}
-		return nil
+	if length < max(shortestLeap, 2*m.reach) {
+		m.ambition = min(m.ambition+m.ambition/2+1, MaxStep)
+		return m.polynomial(ctx, min(m.left(), longestPolynomial))
 	}
-	return m.polynomial(ctx, min(m.left(), longestPolynomial))
+	before := m.k
+	if err := m.leap(ctx, length); err != nil && !errors.Is(err, ErrNoConvergence) {
+		return err
+	}
+	if gained := m.k - before; gained > 0 {
+		m.failures, m.ambition = 0, min(leapGrowth*gained, MaxStep)
+	} else {
+		m.failures, m.ambition = m.failures+1, min(length/leapRetreat, leapGrowth*m.k)
+	}
+	return nil
 }
 
 // leapLength returns how far a leap can be expected to carry.
@@ -180,36 +194,54 @@ func (m *marcher) leapLength(ctx context.Context) (int64, error) {
 }
 
 func (m *marcher) step(ctx context.Context) error {
-	change := m.op.space.Get()
-	defer m.op.space.Put(change)
-	err := m.op.inContext(ctx)(change, m.state)
-	krylov.Axpby(1, change, 1, m.state)
-	m.k++
+	next := m.op.space.Get()
+	err := m.op.shifted(ctx, 1)(next, m.state)
+	m.op.space.Put(m.state)
+	m.state, m.k = next, m.k+1
 	return err
 }
 
-// polynomial advances by up to length steps in the Krylov space of D.
+// polynomial advances by about length steps, or fewer, in the Krylov space of a power of T.
+// The power damps the chain's modes without a vector to keep and orthogonalise for each step.
 func (m *marcher) polynomial(ctx context.Context, length int64) error {
-	s := m.newStretch(m.op.inContext(ctx), m.op.space.Copy(m.state), length, 0)
+	op, most := m.op, basisLength(m.op.space.Length)
+	stride := int64(shortStride)
+	if op.nodes == 1 {
+		stride = 1
+	} else if most < mostPolynomialVectors/2 {
+		stride *= 2
+	}
+	step, spare, bars := op.shifted(ctx, 1), op.space.Get(), make([][][]float64, stride)
+	defer op.space.Put(spare)
+	var taken int64
+	s := m.newStretch(func(dst, x []float64) error {
+		return krylov.Power(func(dst, x []float64) error {
+			bars[taken%stride] = append(bars[taken%stride], slices.Clone(op.bar(x)))
+			taken++
+			return step(dst, x)
+		}, int(stride), dst, x, spare)
+	}, op.space.Copy(m.state), (length+stride-1)/stride*stride)
 	defer s.Release()
-	if err := s.grow(min(mostPolynomialVectors, basisLength(m.op.space.Length))); err != nil {
+	s.stride = stride
+	if err := s.grow(min(mostPolynomialVectors, most)); err != nil {
 		return err
 	}
 	if m.reach = s.reach; s.reach == 0 {
 		return m.step(ctx)
 	}
-	m.follow(s)
+	m.follow(s, bars)
 	return nil
 }
 
 // follow visits the targets within a stretch, and moves the state to its end.
-func (m *marcher) follow(s *stretch) {
+// bars[r] begins with X̄ of T^r times each vector of the basis, for r below the stride.
+func (m *marcher) follow(s *stretch, bars [][][]float64) {
 	y, at, bar := s.current.start, int64(0), make([]float64, m.op.width)
-	for m.toNext() < s.reach {
-		y, at = s.current.ladder.Advance(y, m.toNext()-at), m.toNext()
-		krylov.Combine(bar, 0, y, s.Vectors)
+	for m.done < len(m.targets) && m.toNext() < s.reach {
+		y, at = s.current.ladder.Advance(y, m.toNext()/s.stride-at), m.toNext()/s.stride
+		krylov.Combine(bar, 0, y, bars[m.toNext()%s.stride])
 		m.emit(bar)
 	}
-	krylov.Combine(m.state, 0, s.current.at(s.reach), s.Vectors)
+	krylov.Combine(m.state, 0, s.at(s.current, s.reach), s.Vectors)
 	m.k += s.reach
 }

@@ -2,30 +2,37 @@ package moments
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
 )
 
 const (
-	// A radius this far from 1 is found directly; a nearer one has to be inverted to keep its digits.
-	wideGap = 0.05
+	// Powers of T find a gap of the first size quickly, and one of the second with enough digits.
+	wideGap, leastByPowers = 0.003, 1e-5
 	// A gap this near to the bound that the second moment gives leaves no room for another.
 	pinned = 1e-6
 	// The shift starts this share beyond that bound, and then moves to this share of its distance from an estimate.
 	shiftMargin        = 0.03
 	mostShifts         = 8
 	mostInverseVectors = 150
-	// meanWork bounds the multiply-adds of the search for the largest modulus: about a minute.
-	meanWork = 2e11
+	warmUps            = 2
+	// nearTolerance is enough for the solves when the eigenvalue lies close to the shift, as it mostly does.
+	nearTolerance = 1e-6
+	// The last search by powers may take so many applications and multiply-adds: about a minute.
+	meanBudget, meanWork = 3e5, 2e11
 )
 
 // gapOf returns 1 − |1 + λ|, with all its digits.
 func gapOf(lambda complex128) float64 { return -growthOfSquare(lambda) / (1 + cmplx.Abs(1+lambda)) }
 
-// meanGap finds the slowest eigenvalue near 1 by inversion, and then looks for a larger one anywhere else.
+// meanGap finds a radius that is well away from 1 by powers. Otherwise it finds the
+// slowest eigenvalue near 1 by inversion, and then looks for a larger one anywhere else.
 func (op *operator) meanGap(ctx context.Context) (float64, error) {
 	second, err := op.model.gap(ctx, 2)
 	if err != nil {
@@ -33,38 +40,49 @@ func (op *operator) meanGap(ctx context.Context) (float64, error) {
 	}
 	op.model.report("mean radius", 0)
 	bound := second / (1 + math.Sqrt(1-second)) // |E x|² ≤ E|x|², so the mean's gap is no less
-	search := krylov.RadiusSearch{Period: op.chain.Period, Budget: int(min(3e5, meanWork/float64((op.steps.v.Rows+op.nodes)*(op.dim+100))))}
-	slow := math.NaN()
-	if bound < wideGap && math.Abs(op.edge()) < wideGap {
-		if slow, err = op.slowestMode(ctx, bound); err != nil {
-			return 0, err
+	if math.Abs(bound) >= wideGap {
+		if gap, err := op.gapByPowers(ctx, 0, plainBudget); !errors.Is(err, ErrNoConvergence) && (err != nil || math.Abs(gap) >= leastByPowers) {
+			return gap, err
 		}
-		if slow <= bound+pinned*math.Abs(bound) {
-			return slow, nil
-		}
-		// The other modes are the chain's, moved by no more than about a step.
-		if mixing, err := op.model.mixingRate(ctx); err != nil || mixing+4*op.steps.maxSize < 1-slow {
-			return slow, err
-		}
-		search.Floor = 1 - slow
 	}
-	apply := op.inContext(ctx)
-	radius, err := krylov.Radius(op.space, func(dst, x []float64) error {
-		err := apply(dst, x)
-		krylov.Axpby(1, x, 1, dst)
-		return err
-	}, search)
-	if search.Floor > 0 && radius == search.Floor {
+	budget := int(min(meanBudget, meanWork/float64((op.steps.v.Rows+op.nodes)*(op.dim+callWork))))
+	slow, err := op.slowestMode(ctx, bound)
+	if errors.Is(err, ErrNoConvergence) {
+		if gap, err := op.gapByPowers(ctx, 0, budget); err != nil || math.Abs(gap) >= leastByPowers {
+			return gap, err
+		}
+	}
+	if err != nil || slow <= bound+pinned*math.Abs(bound) {
 		return slow, err
 	}
+	// The other modes are the chain's, moved by no more than about a step.
+	if mixing, err := op.model.mixingRate(ctx); err != nil || mixing+4*op.steps.maxSize < 1-slow {
+		return slow, err
+	}
+	gap, err := op.gapByPowers(ctx, 1-slow, budget)
+	if gap == 1-(1-slow) {
+		gap = slow // with all its digits
+	}
+	return gap, err
+}
+
+// gapByPowers returns 1 − ρ(T) to an absolute tolerance, given a modulus that is known to occur or 0.
+func (op *operator) gapByPowers(ctx context.Context, floor float64, budget int) (float64, error) {
+	radius, err := krylov.Radius(op.space, op.shifted(ctx, 1), krylov.RadiusSearch{
+		Period: op.chain.Period, Floor: floor, Tolerance: plainTolerance, Budget: budget, Vectors: basisLength(op.space.Length),
+	})
 	return 1 - radius, err
 }
 
 // slowestMode returns the least gap among the eigenvalues of D near 0, which is at least bound.
 func (op *operator) slowestMode(ctx context.Context, bound float64) (float64, error) {
-	shift := min(-bound, wideGap) + shiftMargin*max(math.Abs(bound), shiftMargin*op.unitOfGap())
-	for range mostShifts {
-		lambda, converged, err := op.invertAt(ctx, shift, bound)
+	shift := min(-bound+shiftMargin*max(math.Abs(bound), shiftMargin*op.unitOfGap()), wideGap)
+	for round := range mostShifts {
+		tolerance := solveTolerance
+		if round == 0 {
+			tolerance = nearTolerance
+		}
+		lambda, converged, err := op.invertAt(ctx, shift, bound, tolerance)
 		if err != nil || converged {
 			return gapOf(lambda), err
 		}
@@ -74,31 +92,37 @@ func (op *operator) slowestMode(ctx context.Context, bound float64) (float64, er
 }
 
 // invertAt runs Arnoldi's method on (shift − D)⁻¹, and returns the Ritz value of D with the least gap.
-func (op *operator) invertAt(ctx context.Context, shift, bound float64) (best complex128, converged bool, err error) {
+func (op *operator) invertAt(ctx context.Context, shift, bound, tolerance float64) (best complex128, converged bool, err error) {
 	r, err := op.resolvent(ctx, shift)
 	if err != nil {
 		return 0, false, err
 	}
-	a := krylov.NewArnoldi(op.space, r.inverse(ctx, 1), op.space.Random())
+	// The preconditioner does nearly what the inverse does, at a fraction of the cost.
+	start := op.space.Random()
+	for range warmUps {
+		r.precondition(start)
+		floats.Scale(1/krylov.Norm(start), start)
+	}
+	a := krylov.NewArnoldi(op.space, r.inverse(ctx, 1, tolerance), start)
 	defer a.Release()
 	// A mode that turns as it decays may be the slowest without being the
 	// nearest, so the basis is given room for all that the average step has.
 	enough, most := op.modesWithin(shift), min(2*op.dim+40, mostInverseVectors)
 	for best = complex(-bound, 0); a.Steps() < most && !a.Invariant(); {
-		if err := a.Extend(a.Steps() + 3 + a.Steps()/8); err != nil {
+		if err := a.Extend(a.Steps() + 1 + a.Steps()/6); err != nil {
 			return 0, false, err
 		}
 		pairs, err := a.Ritz()
 		if err != nil {
 			return 0, false, err
 		}
-		lambda, doubt := op.leastGap(pairs, shift, bound)
+		lambda, doubt := op.leastGap(pairs, shift, bound, tolerance)
 		if math.IsInf(doubt, 0) {
 			continue
 		}
 		best = lambda
 		gap := gapOf(best)
-		exact := doubt <= 100*gapTolerance*max(math.Abs(gap), shiftMargin*op.unitOfGap())+roundingFloor*op.steps.size
+		exact := op.accurate(gap, doubt)
 		if exact && (a.Steps() >= min(enough, most) || a.Invariant() || gap <= bound+pinned*math.Abs(bound)) {
 			return best, true, nil
 		}
@@ -107,7 +131,7 @@ func (op *operator) invertAt(ctx context.Context, shift, bound float64) (best co
 }
 
 // leastGap picks among the Ritz values of (shift − D)⁻¹, and estimates the error of its choice.
-func (op *operator) leastGap(pairs []krylov.Ritz, shift, bound float64) (best complex128, doubt float64) {
+func (op *operator) leastGap(pairs []krylov.Ritz, shift, bound, tolerance float64) (best complex128, doubt float64) {
 	largest := 0.0
 	for _, p := range pairs {
 		largest = max(largest, cmplx.Abs(p.Value))
@@ -115,7 +139,7 @@ func (op *operator) leastGap(pairs []krylov.Ritz, shift, bound float64) (best co
 	doubt = math.Inf(1)
 	for _, p := range pairs {
 		size, lambda := cmplx.Abs(p.Value), complex(shift, 0)-1/p.Value
-		own := (p.Residual + solveTolerance*largest) / (size * size)
+		own := (p.Residual + tolerance*largest) / (size * size)
 		// A value that is less sure than its distance from the shift says nothing, nor does one past the bound.
 		plausible := own*size < 0.1 && gapOf(lambda) >= bound-own-1e-3*math.Abs(bound)-op.steps.resolution() && cmplx.Abs(lambda) < 0.5
 		if plausible && (math.IsInf(doubt, 0) || gapOf(lambda) < gapOf(best)) {
@@ -127,7 +151,7 @@ func (op *operator) leastGap(pairs []krylov.Ritz, shift, bound float64) (best co
 
 // modesWithin returns a basis length that reaches every mode of the average step whose gap is near the least.
 func (op *operator) modesWithin(shift float64) int {
-	const spare = 10
+	const spare = 4
 	least, reach, count := math.Inf(1), 0.0, 0
 	for _, value := range op.model.average.Values {
 		least = min(least, gapOf(value))

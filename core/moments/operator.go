@@ -17,6 +17,9 @@ import (
 // multiply-adds: some tens of microseconds, which is what waking a core costs.
 const mostPieces, pieceWork = 16, 400_000
 
+// callWork is what a call of a kernel costs beside its arithmetic.
+const callWork = 50
+
 // A shape names one of the four maps: of first or second moments, of x or of (x, constant).
 type shape struct {
 	order  int
@@ -61,7 +64,6 @@ func (m *Model) operator(s shape) *operator {
 		op.space = m.operator(shape{s.order, true}).space.Narrow((nodes+1)*op.width, op.width)
 	}
 
-	const callWork = 50 // what a call of a kernel costs beside its arithmetic
 	work := 5*(op.width+callWork)*(m.steps.v.Rows+nodes)/nodes + 1
 	op.grain = max((nodes+mostPieces-1)/mostPieces, pieceWork/work, 1)
 	op.pieces = make([]workspace, (len(m.chain.In)+op.grain-1)/op.grain)
@@ -124,21 +126,21 @@ func (op *operator) setRows(x []float64) {
 	}
 }
 
-// inContext returns D as an operator that stops when ctx is done.
-func (op *operator) inContext(ctx context.Context) krylov.Operator {
+// shifted returns D + shift I as an operator that stops when ctx is done.
+func (op *operator) shifted(ctx context.Context, shift float64) krylov.Operator {
 	return func(dst, x []float64) error {
-		op.apply(dst, x)
+		op.apply(dst, x, shift)
 		op.model.report(op.model.stage, op.model.share)
 		return ctx.Err()
 	}
 }
 
-// apply sets dst = D x. With N_s the increment that the steps into s make,
+// apply sets dst = D x + shift x. With N_s the increment that the steps into s make, D is
 //
 //	X̄ ↦ ΣN    R_s ↦ N_s + (P'R − R)_s − π_s (ΣN + ΣR)
 //
 // ΣR is zero but for rounding, which that term damps.
-func (op *operator) apply(dst, x []float64) {
+func (op *operator) apply(dst, x []float64, shift float64) {
 	op.setRows(x)
 	op.each(0, op.nodes, func(w *workspace, s int) { op.send(w, x, s) })
 	op.each(op.nodes, len(op.rows), func(w *workspace, hub int) {
@@ -154,13 +156,13 @@ func (op *operator) apply(dst, x []float64) {
 			in.Gather(w.block, op.rows, 0)
 		}
 		op.receive(w, out, t)
-		in.From(op.nodes).Gather(out, op.hubSteps, 0)
+		if len(op.rows) > op.nodes {
+			in.From(op.nodes).Gather(out, op.hubSteps, 0)
+		}
 		kernel.Axpy(1, out, w.sumN)
 		kernel.Axpy(1, op.rows[t], w.sumR)
-		kernel.Axpy(-op.chain.Leave[t], op.rows[t], w.flow)
-		in.Gather(w.flow, op.rows, 0)
-		kernel.Axpy(1, w.flow, out)
-		clear(w.flow)
+		kernel.Axpy(shift-op.chain.Leave[t], op.rows[t], out)
+		in.Gather(out, op.rows, 0)
 	})
 
 	sumN, total := op.bar(dst), op.pieces[0].block
@@ -176,6 +178,7 @@ func (op *operator) apply(dst, x []float64) {
 	kernel.Axpy(1, sumN, total)
 	op.spread(dst, -1, total)
 	floats.Scale(1/op.root, sumN)
+	kernel.Axpy(shift, op.bar(x), sumN)
 }
 
 // each visits the vertices in [first, last) on all cores, each piece of them with its own workspace.

@@ -38,7 +38,7 @@ func checkSize(s *markov.System, settings Settings) error {
 	dim := s.Blocks * width
 	length := (nodes + 1) * dense.Triangle(dim+1)
 	vectors := max(basisLength(length), leastOuterVectors+leastInnerVectors) + spareVectors
-	need := 8 * (float64(vectors)*float64(length) + 3*float64(terms)*float64(padded(dim+1)) + 2*float64(len(s.Hubs))*float64(dense.Triangle(dim+1)))
+	need := 8 * (float64(vectors)*float64(length) + 4*float64(terms)*float64(padded(dim+1)) + 2*float64(len(s.Hubs))*float64(dense.Triangle(dim+1)))
 	if settings.Memory > 0 && need > float64(settings.Memory) {
 		return refuse("the second moments of %d weights at %d states need about %s of memory, and there is %s; use fewer features or states, or iid sampling",
 			dim, nodes, humanize.SIWithDigits(need, 1, "B"), humanize.SIWithDigits(float64(settings.Memory), 1, "B"))

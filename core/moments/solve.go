@@ -13,7 +13,9 @@ import (
 
 const (
 	// solveTolerance is the preconditioned residual of a linear solve, and so about its relative error.
-	solveTolerance = 1e-11
+	solveTolerance = 1e-10
+	// No residual above this share of the solution is put down to rounding.
+	mostRounding = 1e-5
 	// The chain's solver leaks this share of |trace Ā| for each order, in place of the steps that it does not see.
 	leakPerTrace = 0.1
 	// The averaged equation is shifted at least this share past its last eigenvalue, so that it is regular.
@@ -85,6 +87,7 @@ func (r *resolvent) preconditionRest(x []float64) {
 		return
 	}
 	sum := op.sumOfRest(x)
+	op.spread(x, -1, sum) // a small leak would magnify it
 	op.setRows(x)
 	if op.lifted {
 		r.rest.Solve(op.rows, 0, op.width-1)
@@ -101,28 +104,41 @@ func (r *resolvent) precondition(x []float64) {
 	r.preconditionRest(x)
 }
 
+// goal allows for what the preconditioner leaves out: an error in R reaches X̄ through
+// a step, and is magnified there as rounding is.
+func (r *resolvent) goal(tolerance float64) krylov.Goal {
+	size, distance := r.op.steps.size, r.averageShift-r.op.edge()
+	if r.op.lifted {
+		size += r.op.steps.noise / r.op.unit
+	}
+	if r.op.chain.Closed > 1 {
+		size++ // R is then as large as X̄, and so is its rounding
+	}
+	return krylov.Goal{
+		Tolerance: tolerance, Restart: r.restart, Weight: min(size, 1) / distance,
+		Rounding: min(mostRounding, roundingFloor*(1+size/distance)),
+	}
+}
+
 // solve returns the solution for b, improving guess if that is not nil.
 func (r *resolvent) solve(ctx context.Context, guess, b []float64, tolerance float64) ([]float64, error) {
 	// Both sides are negated, which spares a pass over each product.
-	space, apply := r.op.space, r.op.inContext(ctx)
+	space, apply := r.op.space, r.op.shifted(ctx, -r.shift)
 	rhs := space.Get()
 	defer space.Put(rhs)
 	krylov.Axpby(-1, b, 0, rhs)
 	r.precondition(rhs)
 	return krylov.GMRES(space, func(dst, x []float64) error {
 		err := apply(dst, x)
-		if r.shift != 0 {
-			krylov.Axpby(-r.shift, x, 1, dst)
-		}
 		r.precondition(dst)
 		return err
-	}, guess, rhs, tolerance, r.restart)
+	}, guess, rhs, r.goal(tolerance))
 }
 
 // inverse returns scale × (shift − D)⁻¹ as an operator.
-func (r *resolvent) inverse(ctx context.Context, scale float64) krylov.Operator {
+func (r *resolvent) inverse(ctx context.Context, scale, tolerance float64) krylov.Operator {
 	return func(dst, b []float64) error {
-		x, err := r.solve(ctx, nil, b, solveTolerance)
+		x, err := r.solve(ctx, nil, b, tolerance)
 		if err == nil {
 			krylov.Axpby(scale, x, 0, dst)
 			r.op.space.Put(x)

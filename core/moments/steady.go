@@ -81,7 +81,7 @@ func (m *Model) extendLimit(ctx context.Context, order int, known []float64) ([]
 		copy(x[block*lifted.width+op.width:], known[block*tail:][:tail])
 	}
 	lifted.unit = 1
-	lifted.apply(image, x)
+	lifted.apply(image, x, 0)
 	for block := range op.nodes + 1 {
 		copy(source[block*op.width:][:op.width], image[block*lifted.width:])
 	}

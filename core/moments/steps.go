@@ -25,12 +25,12 @@ const (
 type steps struct {
 	dim, width int
 
-	v    blas64.General // (v, c) of each term, in order of the node left
-	u, z blas64.General // (u, 0) and workspace, in order of the vertex entered
+	u, v     blas64.General // (u, 0) and (v, c) of each term, in order of the node left
+	pu, sent blas64.General // p (u, 0) and workspace, in order of the vertex entered
 
 	edges     []edge
 	firstEdge []int // for each node, and then the number of edges
-	firstInto []int // the first row of u for each vertex, and then the number of rows
+	firstInto []int // the first row of pu for each vertex, and then the number of rows
 
 	shared []sharedEntry
 	drift  []float64 // the constant part of the shared step, if there is one
@@ -40,10 +40,10 @@ type steps struct {
 	noise, maxStep float64        // bounds on |G|: its long-run root mean square and its most
 }
 
-// An edge locates its terms in v and in u.
+// An edge locates its terms in v and in pu.
 type edge struct {
 	from, into, terms int
-	probability, flow float64 // the second is the long-run share of steps
+	flow              float64 // the long-run share of steps
 }
 
 // A sharedEntry adds scale × the block that begins at from to the one at to.
@@ -64,26 +64,29 @@ func newSteps(s *markov.System, pi []float64) *steps {
 	t.edges = make([]edge, len(s.Edges))
 	terms := 0
 	for i, e := range s.Edges {
-		t.edges[i] = edge{terms, t.firstInto[e.To+1], len(e.Terms), e.Probability, pi[e.From] * e.Probability}
+		t.edges[i] = edge{terms, t.firstInto[e.To+1], len(e.Terms), pi[e.From] * e.Probability}
 		terms += len(e.Terms)
 		t.firstInto[e.To+1] += len(e.Terms)
 	}
 	for v := 1; v < len(t.firstInto); v++ {
 		t.firstInto[v] += t.firstInto[v-1]
 	}
-	t.v, t.u, t.z = paddedMatrix(terms, t.dim+1), paddedMatrix(terms, t.dim+1), paddedMatrix(terms, t.dim+1)
+	for _, table := range []*blas64.General{&t.u, &t.v, &t.pu, &t.sent} {
+		*table = paddedMatrix(terms, t.dim+1)
+	}
 	for i, e := range s.Edges {
 		at := &t.edges[i]
 		at.into += t.firstInto[e.To]
 		for j, term := range e.Terms {
-			u, v := dense.Row(t.u, at.into+j), dense.Row(t.v, at.from+j)
+			u, v := dense.Row(t.u, at.from+j), dense.Row(t.v, at.from+j)
 			addParts(u, s, term.U)
 			addParts(v, s, term.V)
 			v[t.dim] = term.C
-			kernel.Axpy(at.flow, v, dense.Row(t.z, at.into+j))
+			floats.ScaleTo(dense.Row(t.pu, at.into+j), e.Probability, u)
+			floats.ScaleTo(dense.Row(t.sent, at.into+j), pi[e.From], v)
 		}
 	}
-	t.average = dense.Product(blas.Trans, blas.NoTrans, t.u, t.z)
+	t.average = dense.Product(blas.Trans, blas.NoTrans, t.pu, t.sent)
 	for i, scale := range s.Shared {
 		if entry := (sharedEntry{i / s.Blocks * s.Width, i % s.Blocks * s.Width, scale}); scale != 0 {
 			t.shared = append(t.shared, entry)
@@ -121,7 +124,7 @@ func (t *steps) measure() {
 	for _, e := range t.edges {
 		size, step := shared, drift
 		for j := range e.terms {
-			u, v := krylov.Norm(dense.Row(t.u, e.into+j)), dense.Row(t.v, e.from+j)
+			u, v := krylov.Norm(dense.Row(t.u, e.from+j)), dense.Row(t.v, e.from+j)
 			size, step = size+u*krylov.Norm(v[:t.dim]), step+u*math.Abs(v[t.dim])
 		}
 		t.size, t.noise = t.size+e.flow*size, t.noise+e.flow*step*step

@@ -14,47 +14,54 @@ import (
 )
 
 const (
-	// stretchTolerance is how well two bases of different lengths must agree, against the size of the answer.
-	stretchTolerance = 1e-9
-	// A stretch ends before the error falls to this share, since its own error does not fall with it.
+	// Two bases of different lengths must agree to these shares of the answer. A state that
+	// is carried on needs more, since its error may lie in a mode that outlives the rest.
+	finalTolerance, carriedTolerance = 1e-8, 2e-11
+	// A stretch ends before the size of x falls to this share, since its error does not fall with it,
+	// or rises by as much, which would drown the mean and the chain's law.
 	deepestFall = 1e-3
 	// Agreement is checked at times this ratio apart.
 	checkRatio = 1.3
 	// Past this many vectors, reading the basis costs more than starting a new one.
-	mostPolynomialVectors = 96
+	mostPolynomialVectors = 64
 )
 
-// A stretch approximates T^k x for k up to length from one Krylov space: that of D,
+// A stretch approximates T^k x for k up to length from one Krylov space: that of T^stride,
 // or for a leap that of (I − D/shift)⁻¹.
 type stretch struct {
 	*krylov.Arnoldi
-	marcher *marcher
-	length  int64
-	shift   float64
+	marcher  *marcher
+	length   int64
+	stride   int64
+	shift    float64
+	rounding float64 // what the linear solves of a leap cannot get below
 
 	current *projection
 	reach   int64 // the last k at which current can be trusted, with every target before it
 }
 
-// A projection is the motion within a basis: T^k x ≈ V ladder^k start.
+// A projection is the motion within a basis: T^k x ≈ V ladder^(k/stride) start.
 type projection struct {
 	ladder *dense.Ladder
 	start  []float64
 }
 
-func (p *projection) at(k int64) []float64 { return p.ladder.Advance(p.start, k) }
-
-func (m *marcher) newStretch(apply krylov.Operator, start []float64, length int64, shift float64) *stretch {
-	return &stretch{Arnoldi: krylov.NewArnoldi(m.op.space, apply, start), marcher: m, length: length, shift: shift}
+// at returns the coordinates of T^k x, for a multiple of the stride.
+func (s *stretch) at(p *projection, k int64) []float64 {
+	return p.ladder.Advance(slices.Clone(p.start), k/s.stride)
 }
 
-// grow adds vectors until the stretch reaches its end or a fall, or has the most allowed.
+func (m *marcher) newStretch(apply krylov.Operator, start []float64, length int64) *stretch {
+	return &stretch{Arnoldi: krylov.NewArnoldi(m.op.space, apply, start), marcher: m, length: length, stride: 1}
+}
+
+// grow adds vectors until the stretch reaches its end or a change of scale, or has the most allowed.
 func (s *stretch) grow(most int) error {
 	var previous *projection
 	for finished := false; !finished && !s.Invariant() && s.Steps() < most; {
-		look := 4 + s.Steps()/16
-		if s.shift > 0 {
-			look = 2
+		look := 1 + s.Steps()/20
+		if s.stride == 1 {
+			look++
 		}
 		if left := most - s.Steps(); left < 2*look {
 			look = left
@@ -83,7 +90,7 @@ func (s *stretch) grow(most int) error {
 func (s *stretch) project() *projection {
 	h, start := s.Hessenberg(), make([]float64, s.Steps())
 	if start[0] = s.Scale; s.shift == 0 {
-		return &projection{dense.NewLadder(h), start}
+		return &projection{dense.NewLadder(dense.Affine(-1, 1, h)), start}
 	}
 	// An eigenvalue μ of H stands for shift (1 − 1/μ). The small ones are fast modes, known so
 	// roughly that they might explode. They are dropped from the start, and given a harmless ½.
@@ -116,20 +123,42 @@ func (s *stretch) compare(current, previous *projection) (reach int64, finished 
 		return dense.Trace(bar, m.op.dim-1) + m.floor*bar[len(bar)-1]
 	}
 	first := sizeOf(current.start)
+	// Two bases may stall together and so agree, but their residuals show it. Those of the first
+	// steps are added up, and a later one stands for as many as the chain can remember.
+	early, memory := s.earlyResiduals(current), m.op.chain.Memory()
+	final, agreed := s.length >= m.left(), true
+	var carried int64 // the reach if the march goes on from there
 	for _, k := range s.checkTimes() {
-		y, other := current.at(k), previous.at(k)
+		y, other := s.at(current, k), s.at(previous, k)
 		size := sizeOf(y)
 		floats.Sub(y[:len(other)], other)
-		switch doubt := krylov.Norm(y); {
-		case size+doubt < deepestFall*first:
-			return reach, reach > 0 || k == 1
-		case doubt <= stretchTolerance*size && dense.Finite(size*size):
-			reach = k
-		case k == 0 || k >= m.toNext():
-			return reach, false
+		doubt := krylov.Norm(y)
+		if steps := k / s.stride; s.shift == 0 && steps >= int64(len(y)) {
+			doubt += s.Remainder() * (early + math.Abs(y[len(y)-1])*min(float64(steps), memory))
+		}
+		if size+doubt < deepestFall*first && size > -doubt || size-doubt > first/deepestFall {
+			return carried, agreed
+		}
+		if agreed = doubt <= (carriedTolerance+s.rounding)*size; agreed {
+			carried = k
+		}
+		if passed := agreed || final && doubt <= finalTolerance*size; passed && k == s.length {
+			return k, true
+		} else if !passed && (k == 0 || k+s.stride > m.toNext()) {
+			break
 		}
 	}
-	return reach, reach == s.length
+	return carried, false
+}
+
+// earlyResiduals returns the sum of the last coordinate's sizes over twice as many steps as there are vectors.
+func (s *stretch) earlyResiduals(p *projection) (sum float64) {
+	y := p.start
+	for range min(2*int64(len(y)), s.length/s.stride) {
+		sum += math.Abs(y[len(y)-1])
+		y = p.ladder.Advance(y, 1)
+	}
+	return sum
 }
 
 // checkTimes returns a geometric grid up to the end, with the next target on it. A leap is also checked at its start.
@@ -140,6 +169,9 @@ func (s *stretch) checkTimes() []int64 {
 	}
 	for k := float64(s.length); k >= least; k = math.Floor(k / checkRatio) {
 		times = append(times, int64(k))
+	}
+	for i, k := range times {
+		times[i] = k - k%s.stride
 	}
 	slices.Sort(times)
 	return slices.Compact(times)

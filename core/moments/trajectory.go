@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/chain"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
-	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
 )
 
 const (
@@ -145,7 +145,7 @@ func (m *Model) settlingTime(ctx context.Context, order int, last int64) (int64,
 	const perMode = 3
 	c := m.chain
 	time := (fall+perMode*float64(order*m.steps.dim+c.Transient+c.Period))/gap +
-		(fall+perMode*float64(c.Nodes))/max(0, 1-decay-krylov.RadiusTolerance*1e-3)
+		(fall+perMode*float64(c.Nodes))/max(0, 1-decay-chain.DecayTolerance)
 	return int64(min(time, float64(last))), nil
 }
 

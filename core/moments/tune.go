@@ -75,7 +75,7 @@ func (t *Tuner) MaxStable(ctx context.Context) (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		gap, err := m.gap(ctx, 2)
+		gap, err := m.operator(shape{order: 2}).stability(ctx)
 		return gap / alpha, atStep(alpha, err)
 	}
 	next := t.unit * max(min(smallStep, t.chainGap/100), leastStep)

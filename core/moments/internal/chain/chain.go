@@ -6,6 +6,7 @@ package chain
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -124,6 +125,14 @@ func New(ctx context.Context, s *markov.System) (*Chain, error) {
 	c.findClasses()
 	c.findPeriods()
 	return c, c.findPi(ctx, s.Start)
+}
+
+// Memory returns a rough number of steps for which the chain remembers its state.
+func (c *Chain) Memory() float64 {
+	if c.Period > 1 || c.sweeps >= slowSweeps {
+		return math.Inf(1)
+	}
+	return float64(c.sweeps) / -math.Log(settled)
 }
 
 // Recurrent reports whether a vertex is in a closed class.

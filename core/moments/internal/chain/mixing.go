@@ -13,6 +13,9 @@ import (
 // and a last resort up to the second.
 const denseNodes, mostDenseNodes = 200, 2500
 
+// DecayTolerance is the error that Decay may have on a large chain.
+const DecayTolerance = 1e-9
+
 // Decay returns the largest modulus among the chain's eigenvalues inside the unit circle.
 func (c *Chain) Decay(ctx context.Context) (float64, error) {
 	step := c.deflated()
@@ -22,7 +25,7 @@ func (c *Chain) Decay(ctx context.Context) (float64, error) {
 			budget = min(budget, c.Nodes*c.Nodes/8) // about what squaring would cost
 		}
 		apply := func(dst, x []float64) error { step(dst, x); return ctx.Err() }
-		radius, err := krylov.Radius(krylov.NewSpace(c.Nodes, 0), apply, krylov.RadiusSearch{Period: c.Period, Budget: budget})
+		radius, err := krylov.Radius(krylov.NewSpace(c.Nodes, 0), apply, krylov.RadiusSearch{Period: c.Period, Tolerance: DecayTolerance, Budget: budget})
 		if !errors.Is(err, krylov.ErrNoConvergence) || c.Nodes > mostDenseNodes {
 			return min(radius, 1), err
 		}

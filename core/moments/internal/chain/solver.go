@@ -10,6 +10,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 	"github.com/lurie-toolbox/lurie/core/markov"
+	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/krylov"
 )
 
@@ -58,7 +59,9 @@ func (c *Chain) Solver(ctx context.Context, leak float64) (*Solver, error) {
 }
 
 // Idle reports whether s is so near the identity that it is not worth applying.
-func (s *Solver) Idle() bool { return s.factors == nil && slices.Min(s.chain.Leave) > 0.5 && s.leak < 1 }
+func (s *Solver) Idle() bool {
+	return s.factors == nil && slices.Min(s.chain.Leave) > 0.5 && s.leak < 1
+}
 
 // Solve applies s to columns [from, to) of rows, which has a row for each vertex.
 // The rows of hubs are workspace.
@@ -100,7 +103,7 @@ func (c *Chain) Values(ctx context.Context, s *markov.System) ([]float64, error)
 				}
 			}
 			return ctx.Err()
-		}, nil, rewards, valueTolerance, valueRestart)
+		}, nil, rewards, krylov.Goal{Tolerance: valueTolerance, Rounding: 4 * dense.Epsilon, Restart: valueRestart})
 	}
 	if c.sweeps < slowSweeps {
 		if values, err := iterate(); err == nil {

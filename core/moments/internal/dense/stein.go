@@ -34,7 +34,7 @@ func NewSchur(a blas64.General) (*Schur, error) {
 	if impl.Dhseqr(lapack.EigenvaluesAndSchur, lapack.SchurOrig, n, 0, n-1, t.Data, n, re, im, z.Data, n, work, len(work)) != 0 {
 		return nil, errors.New("the QR iteration did not converge")
 	}
-	s := &Schur{t: t, z: z, zTransposed: Product(blas.Trans, blas.NoTrans, z, Affine(1, 0, z))}
+	s := &Schur{t: t, z: z, zTransposed: transpose(z)}
 	for i := range n {
 		s.Values = append(s.Values, complex(re[i], im[i]))
 		if im[i] >= 0 {
@@ -43,6 +43,44 @@ func NewSchur(a blas64.General) (*Schur, error) {
 	}
 	s.edges = append(s.edges, n)
 	return s, nil
+}
+
+// Dominant returns orthonormal rows Q that span the modes of largest modulus, at
+// least count of them, and Q A Q'. It uses s up.
+func (s *Schur) Dominant(count int) (q, reduced blas64.General) {
+	n, top := s.t.Rows, 0
+	work := make([]float64, n)
+	for top < count {
+		best, largest := top, -1.0
+		for i := top; i < n; i += s.blockSize(i) {
+			if size := s.blockModulus(i); size > largest {
+				best, largest = i, size
+			}
+		}
+		// A swap is refused only between modes too close to tell apart, and then either will do.
+		gonum.Implementation{}.Dtrexc(lapack.UpdateSchur, n, s.t.Data, n, s.z.Data, n, best, top, work)
+		top += s.blockSize(top)
+	}
+	return Rows(transpose(s.z), 0, top, n), Rows(s.t, 0, top, top)
+}
+
+func (s *Schur) blockSize(i int) int {
+	if i+1 < s.t.Rows && Row(s.t, i+1)[i] != 0 {
+		return 2
+	}
+	return 1
+}
+
+func (s *Schur) blockModulus(i int) float64 {
+	square := Row(s.t, i)[i] * Row(s.t, i)[i]
+	if s.blockSize(i) == 2 {
+		square -= Row(s.t, i)[i+1] * Row(s.t, i+1)[i]
+	}
+	return math.Sqrt(square)
+}
+
+func transpose(a blas64.General) blas64.General {
+	return Product(blas.Trans, blas.NoTrans, a, Affine(1, 0, a))
 }
 
 // Resolve overwrites c with the solution of shift x − A x = c.

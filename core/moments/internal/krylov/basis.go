@@ -139,6 +139,9 @@ func (a *Arnoldi) Hessenberg() blas64.General {
 	return h
 }
 
+// Remainder returns the length of the last vector in A V = V H + (a last vector).
+func (a *Arnoldi) Remainder() float64 { return a.columns[a.Steps()-1][a.Steps()] }
+
 // A Ritz is an eigenvalue of H, with the residual that its vector has under A.
 type Ritz struct {
 	Value    complex128
@@ -154,7 +157,7 @@ func (a *Arnoldi) Ritz() ([]Ritz, error) {
 	}
 	pairs := make([]Ritz, m)
 	for j, value := range values {
-		pairs[j] = Ritz{value, a.columns[m-1][m] * cmplx.Abs(vectors.At(m-1, j))}
+		pairs[j] = Ritz{value, a.Remainder() * cmplx.Abs(vectors.At(m-1, j))}
 	}
 	return pairs, nil
 }

@@ -10,32 +10,39 @@ import (
 
 const (
 	// A restart that leaves more than this share of the residual has stalled.
-	stalled = 0.9
-	// A stall is put down to rounding, and the solution kept, if the residual is
-	// below both of these: the first as a share of b, the second of the larger of b and x.
-	roundingOfB, roundingOfX = 1e-6, 1e-9
-	mostRestarts             = 200
+	// The solution is then kept if it is within the given factor of the goal.
+	stalled, nearMiss = 0.9, 100
+	mostRestarts      = 200
 )
 
-// GMRES improves x, or begins at zero if x is nil, until |b − A x| ≤ tolerance |b|.
-// It keeps at most restart vectors, and computes the residual afresh before it believes it.
-func GMRES(space *Space, apply Operator, x, b []float64, tolerance float64, restart int) ([]float64, error) {
-	size, previous, fresh := Norm(b), math.Inf(1), x == nil
+// A Goal says when a linear system counts as solved.
+type Goal struct {
+	Tolerance float64 // of the residual, as a share of b
+	Rounding  float64 // the residual that rounding alone leaves, as a share of x
+	Weight    float64 // of the residual past the space's head, where it is above 1
+	Restart   int     // the most vectors to keep
+}
+
+// GMRES improves x, or begins at zero if x is nil, until A x = b.
+// It computes the residual afresh before it believes it.
+func GMRES(space *Space, apply Operator, x, b []float64, goal Goal) ([]float64, error) {
+	size, weight, previous, fresh := Norm(b), max(1, goal.Weight), math.Inf(1), x == nil
 	if fresh {
 		x = space.Zero()
 	}
 	for round := 0; ; round++ {
-		r := space.Copy(b)
+		r, allowed := space.Copy(b), goal.Tolerance*size
 		if round > 0 || !fresh {
 			if err := apply(r, x); err != nil {
 				return nil, err
 			}
 			Axpby(1, b, -1, r)
+			allowed += goal.Rounding * Norm(x)
 		}
-		residual := Norm(r)
-		if stuck := !(residual < stalled*previous) || round == mostRestarts; stuck || residual <= tolerance*size {
+		residual := Norm(r[:space.head]) + weight*Norm(r[space.head:])
+		if stuck := round > 1 && !(residual < stalled*previous) || round == mostRestarts; stuck || residual <= allowed {
 			space.Put(r)
-			if residual <= max(tolerance*size, min(roundingOfB*size, roundingOfX*max(size, Norm(x)))) {
+			if residual <= nearMiss*allowed {
 				return x, nil
 			}
 			space.Put(x)
@@ -43,22 +50,22 @@ func GMRES(space *Space, apply Operator, x, b []float64, tolerance float64, rest
 		}
 		previous = residual
 		// Aim past the goal, since the sketch measures lengths only roughly.
-		if err := minimise(NewArnoldi(space, apply, r), x, tolerance*size/residual/2, restart); err != nil {
+		if err := minimise(NewArnoldi(space, apply, r), x, allowed/weight/2, goal.Restart); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // minimise adds to x the vector of a Krylov space that leaves the least residual,
-// and grows the space until that is the given share of the start.
-func minimise(a *Arnoldi, x []float64, share float64, restart int) error {
+// and grows the space until that is below aim.
+func minimise(a *Arnoldi, x []float64, aim float64, restart int) error {
 	defer a.Release()
 	var (
 		triangle     [][]float64 // H after Givens rotations, by columns
 		cosine, sine []float64
 		rhs          = []float64{a.Scale}
 	)
-	for j := 0; j < restart && !a.Invariant() && math.Abs(rhs[j]) > share*a.Scale; j++ {
+	for j := 0; j < restart && !a.Invariant() && math.Abs(rhs[j]) > aim; j++ {
 		if err := a.Extend(j + 1); err != nil {
 			return err
 		}

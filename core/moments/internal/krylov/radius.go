@@ -9,61 +9,84 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
 )
 
 const (
-	// Each round of Radius builds this many vectors, looks at them this often, and then raises the power so much.
-	radiusVectors, radiusLook, radiusRaise = 32, 16, 3
-	// RadiusTolerance is the error allowed in a radius that is near 1 or below it.
-	RadiusTolerance = 1e-9
+	// Radius keeps at most this many vectors, and cuts them back to a third this
+	// many times before it raises the power, which starts at firstPower.
+	radiusVectors, radiusRestarts, firstPower, radiusRaise = 36, 12, 6, 8
+	// A known modulus stands if this many restarts show no sign of a larger one.
+	floorRestarts = 1
 )
 
 // A RadiusSearch asks for the spectral radius of an operator.
 type RadiusSearch struct {
-	Period int     // if eigenvalues come in rings of this many, with one modulus
-	Floor  float64 // a modulus that is known to occur, or 0
-	Budget int     // of applications
+	Period    int     // if eigenvalues come in rings of this many, with one modulus
+	Floor     float64 // a modulus that is known to occur, or 0
+	Tolerance float64 // of a radius near 1 or below it
+	Budget    int     // of applications
+	Vectors   int     // the most to keep, or 0 for any number
 }
 
 // Radius returns the largest modulus of an eigenvalue of A.
 //
-// It runs Arnoldi's method on ever higher powers of A. A power spreads out moduli that
-// are crowded, needs no orthogonalising, and cannot lose the dominant mode in a restart.
+// It runs the Krylov-Schur method on a power of A, and on higher ones if that is slow.
+// A power spreads out moduli that are crowded, and its steps need no orthogonalising.
 func Radius(space *Space, apply Operator, search RadiusSearch) (float64, error) {
-	x, spare, scale := space.Random(), space.Get(), 1.0
-	defer func() { space.Put(x, spare) }()
-	for round, power := 0, max(1, search.Period); power*radiusVectors <= search.Budget; round, power = round+1, power*radiusRaise {
-		a := NewArnoldi(space, func(dst, x []float64) error { return applyPower(apply, dst, x, spare, power, scale) }, space.Copy(x))
-		for !a.Invariant() && a.Steps() < radiusVectors {
-			top, err := a.top(a.Steps() + radiusLook)
-			if err != nil {
-				return 0, err
-			}
-			size := cmplx.Abs(top.Value)
-			radius := scale * math.Pow(size, 1/float64(power))
-			doubt := scale*math.Pow(size+top.Residual, 1/float64(power)) - radius
-			settled := doubt <= RadiusTolerance*max(1, radius)
-			if settled || round > 0 && a.Steps() == radiusVectors && radius-doubt <= search.Floor {
-				a.Release()
-				if !settled || radius <= search.Floor+2*RadiusTolerance {
-					return search.Floor, nil
-				}
-				return radius, nil
-			}
-			if a.Steps() == radiusVectors {
-				scale = radius
-			}
+	x, spare, scale, used := space.Random(), space.Get(), 1.0, 0
+	defer space.Put(x, spare)
+	scaled := func(dst, x []float64) error {
+		if used++; used > search.Budget {
+			return fmt.Errorf("%w: the largest eigenvalues lie too close together", ErrNoConvergence)
 		}
-		a.powerVector(x)
-		a.Release()
+		err := apply(dst, x)
+		if scale != 1 {
+			floats.Scale(1/scale, dst)
+		}
+		return err
 	}
-	return 0, fmt.Errorf("%w: the largest eigenvalues lie too close together", ErrNoConvergence)
+	period := max(1, search.Period)
+	for power := (firstPower + period - 1) / period * period; ; power *= radiusRaise {
+		a := NewArnoldi(space, func(dst, x []float64) error { return Power(scaled, power, dst, x, spare) }, space.Copy(x))
+		radius, settled, err := search.run(a, scale, power)
+		if !settled && err == nil {
+			Combine(x, 0, slices.Repeat([]float64{1}, a.Steps()), a.Vectors)
+		}
+		if a.Release(); settled || err != nil {
+			return radius, err
+		}
+		scale = radius
+	}
 }
 
-// applyPower sets dst = (A/scale)^power x.
-func applyPower(apply Operator, dst, x, spare []float64, power int, scale float64) error {
+// run seeks the radius of A from an Arnoldi process on (A/scale)^power.
+func (s RadiusSearch) run(a *Arnoldi, scale float64, power int) (radius float64, settled bool, err error) {
+	vectors := min(radiusVectors, cmp.Or(s.Vectors, radiusVectors))
+	for restart := range radiusRestarts {
+		top, err := a.Top(vectors)
+		if err != nil {
+			return 0, false, err
+		}
+		size := cmplx.Abs(top.Value)
+		radius = scale * math.Pow(size, 1/float64(power))
+		doubt := scale*math.Pow(size+top.Residual, 1/float64(power)) - radius
+		settled = doubt <= s.Tolerance*max(1, radius)
+		if (settled || restart >= floorRestarts) && radius-doubt <= s.Floor+s.Tolerance && s.Floor > 0 {
+			return s.Floor, true, nil
+		}
+		if settled {
+			return radius, true, nil
+		}
+		if err := a.keepDominant(vectors / 3); err != nil {
+			return 0, false, err
+		}
+	}
+	return radius, false, nil
+}
+
+// Power sets dst = A^power x, using spare.
+func Power(apply Operator, power int, dst, x, spare []float64) error {
 	if power%2 == 0 {
 		dst, spare = spare, dst
 	}
@@ -71,14 +94,13 @@ func applyPower(apply Operator, dst, x, spare []float64, power int, scale float6
 		if err := apply(dst, x); err != nil {
 			return err
 		}
-		floats.Scale(1/scale, dst)
 		x, dst, spare = dst, spare, dst
 	}
 	return nil
 }
 
-// top extends the basis and returns the Ritz value of largest modulus.
-func (a *Arnoldi) top(order int) (Ritz, error) {
+// Top extends the basis and returns the Ritz value of largest modulus.
+func (a *Arnoldi) Top(order int) (Ritz, error) {
 	if err := a.Extend(order); err != nil {
 		return Ritz{}, err
 	}
@@ -89,16 +111,24 @@ func (a *Arnoldi) top(order int) (Ritz, error) {
 	return slices.MaxFunc(pairs, func(p, q Ritz) int { return cmp.Compare(cmplx.Abs(p.Value), cmplx.Abs(q.Value)) }), nil
 }
 
-// powerVector sets x to the direction of the highest power of the operator that the basis holds.
-func (a *Arnoldi) powerVector(x []float64) {
-	h := a.Hessenberg()
-	y, next := make([]float64, h.Rows), make([]float64, h.Rows)
-	y[0] = 1
-	for range h.Rows - 1 {
-		for i := range next {
-			next[i] = kernel.Dot(dense.Row(h, i), y)
-		}
-		floats.ScaleTo(y, 1/Norm(next), next)
+// keepDominant cuts the basis back to the modes of largest modulus and the last vector.
+func (a *Arnoldi) keepDominant(count int) error {
+	schur, err := dense.NewSchur(a.Hessenberg())
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoConvergence, err)
 	}
-	Combine(x, 0, y, a.Vectors)
+	m, remainder := a.Steps(), a.Remainder()
+	q, reduced := schur.Dominant(count)
+	weights := make([][]float64, q.Rows+1)
+	a.columns = a.columns[:q.Rows]
+	for j := range q.Rows {
+		weights[j], a.columns[j] = append(slices.Clone(dense.Row(q, j)), 0), nil
+		for i := range q.Rows {
+			a.columns[j] = append(a.columns[j], dense.Row(reduced, i)[j])
+		}
+		a.columns[j] = append(a.columns[j], remainder*weights[j][m-1])
+	}
+	weights[q.Rows] = append(make([]float64, m), 1)
+	a.Rotate(weights)
+	return nil
 }

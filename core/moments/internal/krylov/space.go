@@ -23,9 +23,9 @@ var ErrNoConvergence = errors.New("an iteration did not converge")
 const (
 	// A sketch adds each run of a vector, with a random sign at a random offset, into each
 	// of its tables. With two, a pair of large entries that cancels in one is seen in the other.
-	tables, tableLength, run = 2, 4096, 256
+	tables, tableLength, run = 2, 2048, 256
 	// Below this length a vector is its own sketch.
-	sketchFrom = 4 * tables * tableLength
+	sketchFrom = 2 * tables * tableLength
 	// A piece of a vector stays in the first-level cache while rows are added to it, a few at a time.
 	piece, streams = 2048, 8
 	// grain is the least share of a vector that is worth another core.
