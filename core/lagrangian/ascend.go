@@ -79,7 +79,7 @@ func (r *run) climb(solution *[]float64) Status {
 			settled = false
 		case status != Stalled || noise >= mostNoise:
 			return status
-		default:
+		default: // from here on solve x = f(x, θ) at each trial, and after that allow for more rounding
 			r.model.forget()
 			if exact {
 				noise *= 100
@@ -104,14 +104,16 @@ func (r *run) advance(noise float64, exact bool) Status {
 	if !ok || !r.model.restore(r.correction, r.at.h) {
 		return InnerSolveFailed
 	}
+	funnel := max(funnelWidth*max(r.scale, largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
 	floor := r.lagrangian(r.at)
 	if !r.within(r.at, roundedResidual) {
 		move(r.base.z, r.at.z, 1, r.correction)
 		r.evaluate(r.base, false)
-		floor = r.lagrangian(r.base)
+		if floor = r.lagrangian(r.base); !(r.base.residual <= funnel) && !exact {
+			return Stalled
+		}
 	}
 	floor -= noise*r.roundingScale() + r.roundingOfResidual()
-	funnel := max(funnelWidth*max(r.scale, largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
 	for k, t := 0, 1.0; k < halvings && r.failure() == nil; k, t = k+1, t/2 {
 		move(r.trial.z, r.at.z, 1, r.correction)
 		kernel.Axpy(t, r.step, r.trial.z)

@@ -13,7 +13,9 @@ const (
 	// A score this much smaller than the numbers it was computed from is rounding error.
 	leastScore   = 1e-11
 	mostInformed = 4000 // parameters, for standard errors
-	mostScored   = 256  // parameters, for a metric: each costs a solve with G
+	// For a metric, each parameter costs a solve with G. Where G is dense, so that
+	// its factors cost as much as m solves, as many as m are worth it.
+	mostScored = 256
 )
 
 // information is Σ w u uᵀ, where u is the total derivative in θ of a
@@ -21,6 +23,7 @@ const (
 // minus the Hessian of J.
 type information struct {
 	*reduced
+	n          int       // it covers θ[:n]
 	observed   []int     // the entries with a weight
 	roots      []float64 // their √w
 	scores     []float64 // √w u, a row for each
@@ -30,14 +33,17 @@ type information struct {
 	unit, lifted, tangents []float64
 }
 
-// newInformation returns nil if the matrix would be too large.
-func (m *reduced) newInformation() *information {
+// newInformation returns nil if the matrix for θ[:n] would be too large.
+func (m *reduced) newInformation(n int) *information {
 	entries := m.graph.fitted.Len()
-	if m.information != nil || m.n > mostInformed || entries > maxStored/m.n {
+	if m.information != nil && m.information.n == n {
 		return m.information
 	}
+	if n == 0 || n > mostInformed || entries > maxStored/n {
+		return nil
+	}
 	f := &information{
-		reduced: m, observed: make([]int, 0, entries), roots: m.vector(entries)[:0],
+		reduced: m, n: n, observed: make([]int, 0, entries), roots: m.vector(entries)[:0],
 		unit: m.vector(m.n), lifted: m.vector(m.m + m.n), tangents: m.vector(entries),
 	}
 	for i := range entries {
@@ -49,7 +55,7 @@ func (m *reduced) newInformation() *information {
 			f.observed, f.roots = append(f.observed, i), append(f.roots, math.Sqrt(weight))
 		}
 	}
-	f.scores, f.matrix = m.vector(len(f.observed)*m.n), linear.Cholesky{Entries: m.vector(m.n * m.n), N: m.n}
+	f.scores, f.matrix = m.vector(len(f.observed)*n), linear.Cholesky{Entries: m.vector(n * n), N: n}
 	m.information = f
 	return f
 }
@@ -91,12 +97,27 @@ type scoring struct {
 	formedAt  []float64 // θ
 }
 
+// newScoring covers as many of the first blocks of θ as it can afford. It returns
+// nil if that is none, or if J is not a fit.
 func (m *reduced) newScoring() *scoring {
-	f := m.newInformation()
+	if m.graph == nil || m.graph.fitted.Len() == 0 || len(m.penalty.multipliers) > 0 {
+		return nil
+	}
+	most, n := mostScored, 0
+	if 4*len(m.g.Values) > m.m*m.m {
+		most = max(most, m.m)
+	}
+	for _, v := range m.problem.Parameters {
+		if n+len(v.Initial) > most {
+			break
+		}
+		n += len(v.Initial)
+	}
+	f := m.newInformation(n)
 	if f == nil {
 		return nil
 	}
-	return &scoring{information: f, damped: linear.Cholesky{Entries: m.vector(m.n * m.n), N: m.n}, formedAt: m.vector(m.n)}
+	return &scoring{information: f, damped: linear.Cholesky{Entries: m.vector(n * n), N: n}, formedAt: m.vector(m.n)}
 }
 
 // stale reports whether to form the matrix again instead of correcting it by
@@ -106,7 +127,7 @@ func (s *scoring) stale() bool {
 	before := s.objective
 	s.objective = s.at.objective
 	move(s.unit, s.at.z[s.m:], -1, s.formedAt)
-	return math.Abs(s.objective) < fast*math.Abs(before) || largest(s.unit) > far*s.stepLimit()
+	return math.Abs(s.objective) < fast*math.Abs(before) || largest(s.unit[:s.n]) > far*s.stepLimit()
 }
 
 // refresh forms the matrix, and damps it until its step is within the limit.
@@ -123,7 +144,7 @@ func (s *scoring) refresh(limit float64) bool {
 			s.damped.Entries[i*s.n+i] += damping
 		}
 		if copy(s.unit, s.gradient); s.damped.Factor(0) {
-			if s.damped.Solve(s.unit); largest(s.unit) <= limit {
+			if s.damped.Solve(s.unit); largest(s.unit[:s.n]) <= limit {
 				return true
 			}
 		}

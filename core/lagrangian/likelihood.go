@@ -26,7 +26,7 @@ func (r *run) standardErrors(theta Values, measured bool) Values {
 		model = r.newReduced()
 		ok = model.factor(r.at)
 	}
-	f := model.newInformation()
+	f := model.newInformation(r.n)
 	if !ok || f == nil || r.graph.shown.Len() > maxStored/r.n || !f.form() || !f.identified || !f.matrix.Factor(leastIndependence) {
 		return errors
 	}

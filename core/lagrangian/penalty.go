@@ -97,7 +97,7 @@ func (r *run) constrain(solver func() Status) Status {
 		return solver()
 	}
 	defer func() { r.tolerance = goal }()
-	first := r.firstStiffness()
+	first := r.fairStiffness()
 	p.stiffness, r.tolerance = first, max(goal, firstInnerTolerance)
 	before := math.Inf(1)
 	for range mostRounds {
@@ -112,7 +112,7 @@ func (r *run) constrain(solver func() Status) Status {
 		}
 		// At constant steps, a stiffer penalty would make the iteration unstable.
 		if violation > max(goal, wantedShrink*before) && r.settings.Step == 0 {
-			if p.stiffness *= stiffening; p.stiffness > mostStiffening*first {
+			if p.stiffness *= stiffening; p.stiffness > mostStiffening*max(first, r.fairStiffness()) {
 				return Infeasible
 			}
 		}
@@ -121,8 +121,8 @@ func (r *run) constrain(solver func() Status) Status {
 	return Infeasible
 }
 
-// firstStiffness makes a violation of one cautious step, in every constraint, cost about as much as J.
-func (r *run) firstStiffness() float64 {
+// fairStiffness makes a violation of one cautious step, in every constraint, cost about as much as J.
+func (r *run) fairStiffness() float64 {
 	if step := r.settings.Step; step > 0 {
 		return 0.1 / step
 	}

@@ -36,7 +36,7 @@ func (r *run) newReduced() *reduced {
 	if r.settings.Solver == SQP {
 		m.metric = m.newHessian()
 	} else {
-		m.metric = m.newSecant()
+		m.metric = &secant{reduced: m}
 	}
 	return m
 }

@@ -29,7 +29,7 @@ func (r *run) result(status Status) *Result {
 	}
 	// The solvers aim below the stated test, which alone decides.
 	passes := measured && max(res.Residual, res.Violation, r.shortfall()/max(1, math.Abs(res.Objective))) <= r.settings.Tolerance
-	if passes && (status == Stalled || status == IterationLimit) && r.attracts() {
+	if passes && (status == Stalled || status == IterationLimit) && !r.runsAway() && r.attracts() {
 		res.Status = Converged
 	} else if !passes && status == Converged {
 		res.Status = Stalled

@@ -16,7 +16,7 @@ const (
 // secant is the L-BFGS metric. It corrects a multiple of I or, where J fits a few
 // parameters to data, the inverse of the information matrix.
 type secant struct {
-	*run
+	*reduced
 	fit     *scoring // nil unless it does
 	pairs   []pair   // oldest first; those past the length keep their vectors for reuse
 	next    pair     // holds the last step, and the gradient before it
@@ -27,14 +27,6 @@ type secant struct {
 type pair struct {
 	s, y           []float64 // Δθ and r_old − r_new
 	inverse, share float64   // 1/sᵀy, and the two-loop recursion's coefficient
-}
-
-func (m *reduced) newSecant() *secant {
-	b := &secant{run: m.run}
-	if m.graph != nil && m.graph.fitted.Len() > 0 && m.n <= mostScored && len(m.penalty.multipliers) == 0 {
-		b.fit = m.newScoring()
-	}
-	return b
 }
 
 func (b *secant) direction(d []float64, limit float64) bool {
@@ -50,13 +42,16 @@ func (b *secant) direction(d []float64, limit float64) bool {
 	if b.next.s == nil {
 		b.next = pair{s: b.vector(b.n), y: b.vector(b.n)}
 	}
+	if b.steps == 1 {
+		b.fit = b.newScoring()
+	}
 	copy(b.next.y, d)
 	if b.seed == 0 {
-		b.seed = b.scale / cmp.Or(largest(d), 1)
+		b.seed = b.scale / cmp.Or(largest(d[b.scored():]), 1)
 	}
 	if b.fit != nil && (len(b.pairs) == 0 || b.fit.stale()) {
 		if b.pairs = b.pairs[:0]; !b.fit.refresh(limit) {
-			b.fit = nil
+			b.fit, b.seed = nil, b.scale/cmp.Or(largest(d), 1)
 		}
 	}
 	for i := range slices.Backward(b.pairs) {
@@ -66,14 +61,21 @@ func (b *secant) direction(d []float64, limit float64) bool {
 	}
 	if b.fit != nil {
 		b.fit.damped.Solve(d)
-	} else {
-		rescale(d, b.seed)
 	}
+	rescale(d[b.scored():], b.seed)
 	for i := range b.pairs {
 		p := &b.pairs[i]
 		kernel.Axpy(p.share-p.inverse*kernel.Dot(p.y, d), p.s, d)
 	}
 	return true
+}
+
+// scored returns how many parameters the information covers. The seed serves for the rest.
+func (b *secant) scored() int {
+	if b.fit == nil {
+		return 0
+	}
+	return b.fit.n
 }
 
 func (b *secant) remember(gradient []float64) {
@@ -85,7 +87,13 @@ func (b *secant) remember(gradient []float64) {
 		b.pairs, b.seed = b.pairs[:0], min(2*b.seed, 2*b.stepLimit()/largest(gradient))
 		return
 	}
-	p.inverse, b.seed = 1/sy, sy/yy
+	p.inverse = 1 / sy
+	if k := b.scored(); k > 0 {
+		sy, yy = kernel.Dot(p.s[k:], p.y[k:]), kernel.Dot(p.y[k:], p.y[k:])
+	}
+	if sy > 0 && yy > 0 {
+		b.seed = sy / yy
+	}
 	if b.pairs == nil {
 		b.pairs = make([]pair, 0, secantMemory)
 	}

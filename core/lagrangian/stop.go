@@ -34,9 +34,13 @@ func (r *run) rise() float64 {
 	if r.bounded() {
 		return r.shortfall()
 	}
-	// An unbounded J outgrows any slope, but not the slope times the distance gone.
-	const distanceShare = 1e-3
-	return max(r.scale, distanceShare*largest(r.at.z[r.m:])) * r.slope
+	return r.scale * r.slope
+}
+
+// runsAway reports a slope that is small only next to a J that grows without bound.
+// Then the slope times the distance gone is not small.
+func (r *run) runsAway() bool {
+	return !r.bounded() && r.slope*largest(r.at.z[r.m:]) > math.Sqrt(r.tolerance)*max(1, r.size())
 }
 
 // optimal is the stated test for convergence, made no weaker by the problem's units.
@@ -44,7 +48,7 @@ func (r *run) optimal() bool {
 	if r.stage != nil {
 		return r.stage.done(r.slope) || r.rise() <= leastNoise*r.size()
 	}
-	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size()
+	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size() && !r.runsAway()
 }
 
 // fitImproves reports a gradient that is small only because the residuals are, in

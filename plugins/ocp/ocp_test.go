@@ -65,6 +65,13 @@ func TestMaxControlSolvesTheQuadraticProgram(t *testing.T) {
 	it.Near(t, "controls under the file's bound", r.Theta.Get("controls"), 1e-6, -1, -1)
 }
 
+// The bound cannot hold the system, so the best control is at the bound throughout, at an enormous cost.
+func TestHugeMultipliersAreNotInfeasibility(t *testing.T) {
+	unstable := linearSystem(20, []float64{1}, mat.NewDense(1, 1, []float64{2}), it.Identity(1))
+	r := it.Solve(t, Method, lagrangian.Settings{}, unstable, sdk.Args("max_control=0.5")[0])
+	it.Near(t, "controls", r.Theta.Get("controls"), 1e-6, slices.Repeat([]float64{-0.5}, 20)...)
+}
+
 func TestPendulumIsALocalMinimum(t *testing.T) {
 	cost := func(controls []float64) (sum float64) {
 		a, w := 0.0, 0.0
@@ -85,6 +92,16 @@ func TestPendulumIsALocalMinimum(t *testing.T) {
 		if moved[i/2] += float64(i%2)*2e-3 - 1e-3; cost(moved) < cost(controls) {
 			t.Errorf("control %d can be improved", i/2)
 		}
+	}
+}
+
+func TestUnboundedCostIsNotSolved(t *testing.T) {
+	description, err := Method.Describe(integrator(5, it.Entry("Q", []float64{-100})))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r, err := lagrangian.Solve(t.Context(), description.Constrained, lagrangian.Settings{}); err != nil || r.Status == lagrangian.Converged {
+		t.Errorf("got %v, %v", r, err)
 	}
 }
 
