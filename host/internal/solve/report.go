@@ -12,6 +12,9 @@ import (
 // shownRows is how much of an array a report shows.
 const shownRows = 8
 
+// certain is a log-likelihood that only infinite parameters reach.
+const certain = -1e-6
+
 func (r *result) Report(page *report.Page) {
 	if r.Converged {
 		page.Say("Solved in %s of %s: the objective is %s. %s", r.iterations(), r.Solver, report.Digits(r.Objective, 8), r.meaning())
@@ -50,6 +53,8 @@ func (r *result) meaning() string {
 	switch restarts := r.found.Settings.Restarts; {
 	case r.problem.Bound != nil && r.Violation == nil:
 		text = "It meets its upper bound, so the optimum is global."
+	case r.problem.Likelihood != nil && r.Objective > certain && r.Objective <= 0:
+		text = "Every observation is predicted with certainty, so the likelihood has no maximum, and the size of the parameters means nothing."
 	case restarts > 0:
 		text = fmt.Sprintf("This stationary point is the best from %d starts.", restarts+1)
 	}
