@@ -31,6 +31,7 @@ func main() {
 	flag.StringVar(&b.Python, "python", "python3", "the Python that has the peers' packages")
 	flag.StringVar(&b.Shared, "shared", "../shared", "the folder with the acceptance files, whose data may not be copied here")
 	flag.BoolVar(&b.Quick, "quick", false, "leave out the peers that take longer than ten seconds")
+	flag.Uint64Var(&b.Seed, "seed", 1, "the seed of the inputs of the breadth suite")
 	flag.Parse()
 	names := flag.Args()
 	if len(names) == 0 {

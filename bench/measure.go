@@ -20,6 +20,7 @@ type Bench struct {
 	Shared, Scratch string // the acceptance files; a folder for generated inputs
 	Cores           int    // given to each side
 	Quick           bool
+	Seed            uint64
 }
 
 // On returns b with each side held to a number of cores.
