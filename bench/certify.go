@@ -72,8 +72,9 @@ func certifyBesideCVXPY(b *Bench) (script float64) {
 		}
 	}
 	if !b.Quick {
-		ours, peer := b.runLine("certify saga n=100 m=1 L=10"), cvxpy(b, "saga-full --n 100")
-		Header("certify", "lurie", "CVXPY, full LMI", "command", "script", "script / command")
+		// Clarabel, the default, runs out of memory on this one.
+		ours, peer := b.runLine("certify saga n=100 m=1 L=10"), cvxpy(b, "saga-full --n 100 --solver SCS")
+		Header("certify", "lurie", "CVXPY with SCS, full LMI", "command", "script", "script / command")
 		Row("saga n=100 m=1 L=10", figureOf(ours), figureOf(peer), Seconds(ours.Seconds), Seconds(peer.Seconds), AtLeast(peer.Seconds/ours.Seconds, 200))
 	}
 	return script

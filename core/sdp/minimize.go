@@ -40,7 +40,7 @@ const (
 	acceptable = 1e-4
 	// A ray proves that any solution is 1/ray times larger than the data suggest.
 	// The iteration stops at a sureRay, and makes do with a fairRay if it stalls.
-	sureRay, fairRay = 1e-14, 1e-9
+	sureRay, fairRay = 1e-12, 1e-9
 	// startMargin is how far outside the expected solution the iteration starts.
 	// If that leads nowhere, the solution may lie further out than the data suggest.
 	startMargin, wideMargin = 100, 1e10

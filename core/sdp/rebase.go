@@ -181,7 +181,8 @@ func (b *basis) blocks(spans []span, part func(twofold) float64) []Block {
 	blocks, cell := make([]Block, len(spans)), 0
 	for k, s := range spans {
 		block := &blocks[k]
-		block.Size = s.size
+		most := s.size * (s.size + 1) / 2 * len(b.columns)
+		*block = Block{Size: s.size, A: make([]Entry, 0, most), B: make([]Entry, 0, most)}
 		for row := range s.size {
 			for col := row; col < s.size; col++ {
 				for i, c := range b.columns {
