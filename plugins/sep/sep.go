@@ -40,7 +40,8 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	if err != nil {
 		return err
 	}
-	rewards, discount, transitions := b.Constant(inverse.Rewards(mdp), S, A), b.Scalar(mdp.Gamma), inverse.Transitions(b, mdp)
+	// Rewards and q are over τ.
+	rewards, discount, transitions := b.Constant(inverse.Rewards(mdp), S, A).Times(1/tau), b.Scalar(mdp.Gamma), inverse.Transitions(b, mdp)
 	if slices.Contains(estimate, "rewards") {
 		if mdp.Features.Data == nil {
 			return fmt.Errorf("%s: the key \"features\" is missing, and rewards are estimated as a weighted sum of features", mdp.File)
@@ -61,7 +62,7 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	}
 
 	value, unit := b.State("value", S), inverse.Unit(tau)
-	logits := rewards.Add(transitions.MatVec(value).Reshape(S, A).Mul(discount.Times(unit))).Times(1 / tau)
+	logits := rewards.Add(transitions.MatVec(value).Reshape(S, A).Mul(discount.Times(unit / tau)))
 	b.FixedPoint(value, logits.LogSumExp(1).Times(tau/unit))
 	b.Unique()
 	outcomes := logits.LogSoftmax(1)
@@ -107,7 +108,7 @@ func choices(data *input.Table, actionColumn string, states, actions int) ([]int
 	return pairs, inverse.CheckRows(data)
 }
 
-// featureRewards returns φθ, as [S][A] or, for features of the state alone, [S][1].
+// featureRewards returns φθ/τ, as [S][A] or, for features of the state alone, [S][1].
 // A weight whose feature is far from the size of τ is solved for in a unit of its own.
 func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64) tensor.Tensor {
 	features, K := slices.Clone(mdp.Features.Data), mdp.Features.Shape[len(mdp.Features.Shape)-1]
@@ -124,9 +125,11 @@ func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64) tensor.Tenso
 	for k, size := range units {
 		units[k] = 1 / inverse.Unit(size/tau)
 	}
-	scaled := b.Parameter("weights", K)
-	weights := scaled.Mul(b.Constant(units))
-	b.Show(scaled, weights)
+	for i := range features {
+		features[i] *= units[i%K] / tau
+	}
+	weights := b.Parameter("weights", K)
+	b.Show(weights, weights.Mul(b.Constant(units)))
 	return b.Constant(features, mdp.States, perState/K, K).MatMul(weights)
 }
 

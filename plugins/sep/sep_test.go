@@ -111,7 +111,7 @@ func TestRecoversRewardsDiscountAndTransitions(t *testing.T) {
 func TestUnitsOfFeaturesDoNotMatter(t *testing.T) {
 	m, rows := generate(500)
 	plain := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), demos(rows))
-	units := []float64{1e-9, 1e9}
+	units := []float64{1e-14, 1e14}
 	for row := range slices.Chunk(m.Features.Data, 2) {
 		floats.Mul(row, units)
 	}
