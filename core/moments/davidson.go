@@ -19,12 +19,13 @@ const (
 	gapTolerance = 1e-9
 	// roundingFloor, times the size of a step, is the residual that rounding alone leaves.
 	roundingFloor = 16 * dense.Epsilon
-	// The search space is cut back to a quarter when it has this many vectors: the Ritz problem costs their cube.
+	// The search space is cut back to a third when it has this many vectors, or at first half as
+	// many: each step reads them all, and the Ritz problem costs their cube.
 	davidsonVectors = 24
 	davidsonSteps   = 150
 )
 
-// A davidson seeks the rightmost eigenvalue of D of order 2, which is real. It works with
+// A davidson seeks the rightmost eigenvalue of D among the real ones. It works with
 // the pencil (E D, E), where E divides the rows of X̄ by unit, so that they weigh as those of R do.
 type davidson struct {
 	op   *operator
@@ -40,6 +41,7 @@ type eigenpair struct {
 	value     float64
 	bar       []float64 // of its vector
 	converged bool
+	rivalled  bool // by a complex pair nearby that is further right
 }
 
 // unitOfGap returns the size that the gap would have under the average step, kept within reason.
@@ -61,19 +63,22 @@ func (op *operator) rightmost(ctx context.Context, start []float64) (pair eigenp
 		if err != nil || !grew {
 			return pair, err
 		}
-		value, vectors, err := d.ritz(pair.value)
+		values, vectors, err := d.ritz(pair.value)
 		if err != nil {
 			return pair, nil //nolint:nilerr // a Ritz problem that breaks down is one way not to converge
 		}
-		if pair, next, err = d.correct(ctx, value, vectors[0]); err != nil {
+		if pair, next, err = d.correct(ctx, real(values[0]), vectors[0]); err != nil {
 			return pair, err
 		}
+		pair.rivalled = slices.ContainsFunc(values, func(z complex128) bool {
+			return real(z) > pair.value && math.Abs(imag(z)) < math.Abs(pair.value)
+		})
 		if pair.converged || step == davidsonSteps-1 {
 			op.space.Put(next)
 			break
 		}
-		if len(d.images) == most {
-			d.restart(vectors, most/3)
+		if room := min(most, max(davidsonVectors/2, step/2)); len(d.images) >= room {
+			d.restart(vectors, room/3)
 		}
 	}
 	return pair, nil
@@ -92,20 +97,20 @@ func (d *davidson) extend(apply krylov.Operator, v []float64) (grew bool, err er
 	return true, err
 }
 
-// ritz returns the best Ritz value, and the real and imaginary parts of all Ritz
-// vectors from the best one down. Inverting near a guess keeps a tiny value accurate.
-func (d *davidson) ritz(guess float64) (float64, [][]float64, error) {
+// ritz returns the Ritz values, and the real and imaginary parts of their
+// vectors, from the best one down. Inverting near a guess keeps a tiny value accurate.
+func (d *davidson) ritz(guess float64) ([]complex128, [][]float64, error) {
 	shift := guess + max(math.Abs(guess), d.unit)
 	shifted, weight := d.pencil()
 	floats.AddScaled(shifted.Data, -shift, weight.Data)
 	lu, err := dense.Factor(shifted)
 	if err != nil {
-		return 0, nil, err
+		return nil, nil, err
 	}
 	lu.Solve(weight.Data)
 	values, vectors, err := krylov.Eigen(weight)
 	if err != nil {
-		return 0, nil, err
+		return nil, nil, err
 	}
 	// Complex pairs can tie with the real eigenvalue in their real part. Values
 	// that no step could produce come from directions that E all but ignores.
@@ -119,17 +124,18 @@ func (d *davidson) ritz(guess float64) (float64, [][]float64, error) {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(merit[b], merit[a]) })
 	var parts [][]float64
+	var ranked []complex128
 	for _, j := range order {
 		re, im := make([]float64, len(values)), make([]float64, len(values))
 		for i := range values {
 			re[i], im[i] = real(vectors.At(i, j)), imag(vectors.At(i, j))
 		}
-		parts = append(parts, re, im)
+		ranked, parts = append(ranked, values[j]), append(parts, re, im)
 	}
 	if math.IsInf(merit[order[0]], 0) {
-		return 0, nil, ErrNoConvergence
+		return nil, nil, ErrNoConvergence
 	}
-	return real(values[order[0]]), parts, nil
+	return ranked, parts, nil
 }
 
 // pencil returns V'E D V and V'E V.

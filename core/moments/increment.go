@@ -22,14 +22,14 @@ const batch = 32
 
 // A workspace is what one core needs to visit vertices.
 type workspace struct {
-	block, sumN, sumR, along []float64
-	full, sum, moved         blas64.General // dim × dim
-	y                        blas64.General
+	block, out, sumN, sumR, along []float64
+	full, sum, moved              blas64.General // dim × dim
+	y                             blas64.General
 }
 
 func (op *operator) newWorkspace() workspace {
 	block := func() []float64 { return make([]float64, op.width) }
-	w := workspace{block: block(), sumN: block(), sumR: block()}
+	w := workspace{block: block(), out: block(), sumN: block(), sumR: block()}
 	if op.order == 2 {
 		w.full, w.sum, w.y = paddedMatrix(op.dim, op.dim), paddedMatrix(op.dim, op.dim), paddedMatrix(batch, op.dim)
 		if len(op.steps.shared) > 0 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,7 +18,9 @@ const (
 	wideGap, leastByPowers = 0.003, 1e-5
 	// A gap this near to the bound that the second moment gives leaves no room for another.
 	pinned = 1e-6
-	// The shift starts this share beyond that bound, and then moves to this share of its distance from an estimate.
+	// A real eigenvalue this near to the bound, with no sign of another nearer, is taken as the slowest.
+	nearlyPinned = 3e-3
+	// The shift starts this share beyond the bound, and then moves to this share of its distance from an estimate.
 	shiftMargin        = 0.03
 	mostShifts         = 8
 	mostInverseVectors = 150
@@ -77,6 +80,9 @@ func (op *operator) gapByPowers(ctx context.Context, floor float64, budget int) 
 // slowestMode returns the least gap among the eigenvalues of D near 0, which is at least bound.
 func (op *operator) slowestMode(ctx context.Context, bound float64) (float64, error) {
 	shift := min(-bound+shiftMargin*max(math.Abs(bound), shiftMargin*op.unitOfGap()), wideGap)
+	if gap, found, err := op.nearBound(ctx, shift, bound); found || err != nil {
+		return gap, err
+	}
 	for round := range mostShifts {
 		tolerance := solveTolerance
 		if round == 0 {
@@ -91,19 +97,40 @@ func (op *operator) slowestMode(ctx context.Context, bound float64) (float64, er
 	return 0, fmt.Errorf("%w: the slowest modes lie too close together", ErrNoConvergence)
 }
 
+// nearBound is the short way for small steps, at which the slowest mode all but meets the bound.
+func (op *operator) nearBound(ctx context.Context, shift, bound float64) (gap float64, found bool, err error) {
+	edge := op.edge()
+	if slices.ContainsFunc(op.model.average.Values, func(z complex128) bool {
+		return real(z) > edge-math.Abs(edge)/2 && math.Abs(imag(z)) > math.Abs(edge)/2 // a slow mode that turns
+	}) {
+		return 0, false, nil
+	}
+	r, err := op.resolvent(ctx, shift)
+	if err != nil {
+		return 0, false, err
+	}
+	pair, err := op.rightmost(ctx, r.slowStart())
+	return -pair.value, pair.converged && !pair.rivalled && math.Abs(pair.value+bound) <= nearlyPinned*math.Abs(bound), err
+}
+
+// slowStart returns a random vector that leans toward the slow modes. The
+// preconditioner does nearly what the inverse does, at a fraction of the cost.
+func (r *resolvent) slowStart() []float64 {
+	start := r.op.space.Random()
+	for range warmUps {
+		r.precondition(start)
+		floats.Scale(1/krylov.Norm(start), start)
+	}
+	return start
+}
+
 // invertAt runs Arnoldi's method on (shift − D)⁻¹, and returns the Ritz value of D with the least gap.
 func (op *operator) invertAt(ctx context.Context, shift, bound, tolerance float64) (best complex128, converged bool, err error) {
 	r, err := op.resolvent(ctx, shift)
 	if err != nil {
 		return 0, false, err
 	}
-	// The preconditioner does nearly what the inverse does, at a fraction of the cost.
-	start := op.space.Random()
-	for range warmUps {
-		r.precondition(start)
-		floats.Scale(1/krylov.Norm(start), start)
-	}
-	a := krylov.NewArnoldi(op.space, r.inverse(ctx, 1, tolerance), start)
+	a := krylov.NewArnoldi(op.space, r.inverse(ctx, 1, tolerance), r.slowStart())
 	defer a.Release()
 	// A mode that turns as it decays may be the slowest without being the
 	// nearest, so the basis is given room for all that the average step has.

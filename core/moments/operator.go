@@ -149,7 +149,7 @@ func (op *operator) apply(dst, x []float64, shift float64) {
 		op.chain.In[hub].Gather(op.rows[hub], op.rows, 0)
 	})
 	op.each(0, op.nodes, func(w *workspace, t int) {
-		out, in := op.rest(dst, t), op.chain.In[t]
+		out, in := w.out, op.chain.In[t] // built in cache, and then stored in one sweep
 		if len(op.steps.shared) > 0 {
 			op.whole(w.block, x, t)
 			kernel.Axpy(-op.chain.Leave[t], op.rows[t], w.block)
@@ -163,6 +163,7 @@ func (op *operator) apply(dst, x []float64, shift float64) {
 		kernel.Axpy(1, op.rows[t], w.sumR)
 		kernel.Axpy(shift-op.chain.Leave[t], op.rows[t], out)
 		in.Gather(out, op.rows, 0)
+		copy(op.rest(dst, t), out)
 	})
 
 	sumN, total := op.bar(dst), op.pieces[0].block

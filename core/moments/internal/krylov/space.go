@@ -30,6 +30,8 @@ const (
 	piece, streams = 2048, 8
 	// grain is the least share of a vector that is worth another core.
 	grain = 16 * piece
+	// slabLength numbers are four huge pages.
+	slabLength = 1 << 20
 )
 
 // A Space hands out vectors of one length, reuses them, and sketches them.
@@ -53,11 +55,22 @@ func (s *Space) Narrow(length, head int) *Space { return &Space{length, head, s.
 // Get returns a vector with any contents.
 func (s *Space) Get() []float64 {
 	if len(s.free) == 0 {
-		return make([]float64, s.Length, s.capacity)
+		s.grow()
 	}
 	v := s.free[len(s.free)-1]
 	s.free = s.free[:len(s.free)-1]
 	return v[:s.Length]
+}
+
+// grow adds a vector to the pool, or enough long ones to fill some huge pages.
+func (p *pool) grow() {
+	if p.capacity < sketchFrom {
+		p.free = append(p.free, make([]float64, p.capacity))
+		return
+	}
+	slab := make([]float64, max(1, slabLength/p.capacity)*p.capacity)
+	preferHugePages(slab)
+	p.free = slices.AppendSeq(p.free, slices.Chunk(slab, p.capacity))
 }
 
 // Zero returns a vector of zeros.

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package krylov
+
+func preferHugePages([]float64) {}
