@@ -21,8 +21,8 @@ const (
 	longestPolynomial = 1 << 14
 	// shortStride is the power of T that a polynomial stretch works with, or half of it when memory is short.
 	shortStride = 4
-	// A leap, which solves a linear system for each vector, pays from this many steps.
-	shortestLeap = 2000
+	// A leap solves a linear system for each vector. It pays from this many steps, and this many polynomial stretches.
+	shortestLeap, leapCost = 2000, 4
 	// A leap is at most this many times the time gone, so that the modes that it leaves out have died.
 	leapGrowth = 16
 	// After a leap fails, the next is this many times shorter.
@@ -152,7 +152,7 @@ func (m *marcher) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if length < max(shortestLeap, 2*m.reach) {
+	if length < max(shortestLeap, leapCost*m.reach) {
 		m.ambition = min(m.ambition+m.ambition/2+1, MaxStep)
 		return m.polynomial(ctx, min(m.left(), longestPolynomial))
 	}

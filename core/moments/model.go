@@ -45,9 +45,9 @@ const (
 	alwaysIterative
 )
 
-// Squaring a dense D is the faster route up to the first of these orders. Up to the
-// second, where it takes some seconds, it is the fallback when an iteration fails.
-const denseOrder, mostDenseOrder = 200, 1600
+// Squaring a dense D is the faster route up to the first of these orders, and for distant steps up to
+// the second. Up to the third, where it takes some seconds, it is the fallback when an iteration fails.
+const denseOrder, distantDenseOrder, mostDenseOrder = 200, 600, 1600
 
 // A Model is a system made ready for analysis. It keeps what it has computed,
 // and is not safe for concurrent use.
@@ -179,7 +179,7 @@ func (m *Model) gap(ctx context.Context, order int) (float64, error) {
 		stage, iterative = "second-moment radius", op.secondMomentGap
 	}
 	m.report(stage, 0)
-	gap, err := choose(ctx, op, op.denseGap, iterative)
+	gap, err := choose(ctx, op, denseOrder, op.denseGap, iterative)
 	if err != nil {
 		return 0, fmt.Errorf("the %s: %w", stage, err)
 	}
@@ -191,9 +191,9 @@ func (m *Model) gap(ctx context.Context, order int) (float64, error) {
 }
 
 // choose runs the algorithm that suits the size of op.
-func choose[T any](ctx context.Context, op *operator, direct, iterative func(context.Context) (T, error)) (T, error) {
+func choose[T any](ctx context.Context, op *operator, denseUpTo int, direct, iterative func(context.Context) (T, error)) (T, error) {
 	order, route := op.nodes*op.width, op.model.settings.route
-	if route == alwaysDense || route == bySize && order <= denseOrder {
+	if route == alwaysDense || route == bySize && order <= denseUpTo {
 		return direct(ctx)
 	}
 	result, err := iterative(ctx)

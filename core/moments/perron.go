@@ -152,7 +152,7 @@ func (b *bracket) prove(ctx context.Context, value, margin float64) (bool, error
 // do. It passes through zero where the gap does, for the solution has a pole there.
 func (op *operator) stability(ctx context.Context) (float64, error) {
 	gap := func(ctx context.Context) (float64, error) { return op.model.gap(ctx, 2) }
-	return choose(ctx, op, gap, func(ctx context.Context) (float64, error) {
+	return choose(ctx, op, denseOrder, gap, func(ctx context.Context) (float64, error) {
 		b := newBracket(op)
 		defer b.keep(nil)
 		if err := b.try(ctx, 0); errors.Is(err, ErrNoConvergence) {

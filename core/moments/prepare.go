@@ -15,7 +15,7 @@ const (
 
 	// The Krylov vectors of a model take basisBytes, within these counts. The
 	// budget is fixed, so that results do not depend on the machine's memory.
-	basisBytes, leastVectors, mostVectors = 600 << 20, 20, 200
+	basisBytes, leastVectors, mostVectors = 560 << 20, 16, 200
 	// spareVectors are those in use beside a basis: states, right sides and residuals.
 	spareVectors = 8
 )
@@ -45,6 +45,9 @@ func checkSize(s *markov.System, settings Settings) error {
 	}
 	if dim > MaxDim {
 		return refuse("%d weights are past the limit of %d; use fewer features", dim, MaxDim)
+	}
+	if s.Width > maxReported/s.Width {
+		return refuse("the covariance of %d weights is past the limit of %d numbers; use fewer features", s.Width, maxReported)
 	}
 	return nil
 }

@@ -87,7 +87,7 @@ func (m *Model) extendLimit(ctx context.Context, order int, known []float64) ([]
 	}
 	lifted.space.Put(image)
 
-	solution, err := choose(ctx, op,
+	solution, err := choose(ctx, op, denseOrder,
 		func(context.Context) ([]float64, error) { return op.denseFixedPoint(source) },
 		func(ctx context.Context) ([]float64, error) {
 			r, err := op.resolvent(ctx, 0)

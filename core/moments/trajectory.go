@@ -109,8 +109,11 @@ func (m *Model) evolve(ctx context.Context, order int, steps []int64, visit visi
 		}
 	}
 	m.report("trajectory", 0)
-	op := m.operator(shape{order, true})
-	_, err = choose(ctx, op,
+	op, denseUpTo := m.operator(shape{order, true}), denseOrder
+	if targets[len(targets)-1] >= shortestLeap {
+		denseUpTo = distantDenseOrder
+	}
+	_, err = choose(ctx, op, denseUpTo,
 		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.denseEvolve(ctx, targets, visitAll) },
 		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.march(ctx, targets, visitAll) })
 	return err

@@ -23,7 +23,7 @@ func (b *Builder) Learn(mdp *input.MDP, rule func(*Sample)) error {
 		return fmt.Errorf("%s: features must be [states][d] to learn the values of states, not %s", mdp.File, input.Brackets(mdp.Features.Shape))
 	}
 	if mdp.Features.Data == nil && mdp.States > maxTable {
-		return fmt.Errorf("%s: without features each of the %d states has a weight, past the limit of %d, and the second moments would need %.0f GB of memory; give features",
+		return fmt.Errorf("%s: %d states are past the limit of %d for an MDP without features: a weight for each would need about %.0f GB of memory for one set of second moments; give features",
 			mdp.File, mdp.States, maxTable, 4e-9*math.Pow(float64(mdp.States), 3))
 	}
 	s, node := states(mdp)

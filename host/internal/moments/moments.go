@@ -34,7 +34,8 @@ func Verbs() []verb.Verb {
 			Name: "steps", Type: sdk.Wholes, Default: "0,1,10,100,1000", AtLeast: "0", AtMost: "1e15",
 			Help: "the steps to report, such as 0:1000 or 1e3,1e9",
 		}, Sampling},
-		Plots: true,
+		Plots:    true,
+		Measures: []verb.Measure{{Field: "steady.mse", Label: "steady mean squared error"}},
 		Bind: func(flags *pflag.FlagSet) verb.Run {
 			covariance := flags.Bool("covariance", false, "give the covariance at each step too")
 			return func(ctx context.Context, call *verb.Call) (verb.Result, error) {

@@ -3,7 +3,10 @@ package moments
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lurie-toolbox/lurie/host/internal/report"
 )
@@ -34,7 +37,7 @@ func (r *result) Report(page *report.Page) {
 }
 
 func (r *result) verdict(page *report.Page) {
-	tenfold := report.Digits(math.Ceil(math.Ln10/math.Abs(math.Log1p(-r.SecondMomentGap))), 3)
+	tenfold := report.Digits(max(1, math.Ceil(math.Ln10/math.Abs(math.Log1p(-r.SecondMomentGap)))), 3)
 	switch {
 	case r.Stable:
 		page.Say("%s is stable: %s settles at %s. In the long run, what is left of the start falls tenfold every %s steps.",
@@ -69,19 +72,20 @@ func samplingWords(iid bool) string {
 }
 
 func (r *result) limits(page *report.Page) {
-	if !r.learns && !r.Stable {
+	if !r.Stable {
+		if r.learns {
+			page.Heading("Errors are measured from")
+			page.Row("fixed point θ*", r.vector(r.FixedPoint))
+		}
 		return
 	}
 	page.Heading("In the limit")
-	bias := "mean"
 	if r.learns {
-		page.Row("fixed point θ*", report.Vector(r.FixedPoint))
-		bias = "bias E θ − θ*"
+		page.Row("fixed point θ*", r.vector(r.FixedPoint))
+		page.Row("bias E θ − θ*", r.vector(r.Steady.Bias))
+	} else {
+		page.Row("mean", r.vector(r.Steady.Bias))
 	}
-	if !r.Stable {
-		return
-	}
-	page.Row(bias, report.Vector(r.Steady.Bias))
 	page.Row(r.errorName(), report.Number(r.Steady.MSE))
 	if value := r.Steady.ValueError; value != nil && math.IsNaN(*value) {
 		page.Row("value error", "none: under the policy an undiscounted episode may never end")
@@ -104,16 +108,31 @@ func (r *result) curveRows(page *report.Page) {
 			mse = report.Number(p.MSE)
 		}
 		if finite(p.Mean[0]) {
-			mean = report.Vector(p.Mean)
+			mean = r.vector(p.Mean)
 		}
 		page.Row(strconv.FormatInt(p.K, 10), mse, mean)
 		for i, line := range p.Covariance[:min(len(p.Covariance), mostRows)] {
-			page.Row("", []string{"covariance", ""}[min(i, 1)], report.Vector(line))
+			page.Row("", []string{"covariance", ""}[min(i, 1)], denoised(line, p.MSE))
 		}
 	}
 	if rows < len(r.Trajectory) {
 		page.Say("That is %d of the %d steps. --json and --csv give them all, and --plot draws them.", rows, len(r.Trajectory))
 	}
+}
+
+// vector writes weights, which are known to rounding of the size of the fixed point.
+func (r *result) vector(x []float64) string { return denoised(x, floats.Norm(r.FixedPoint, 2)) }
+
+// denoised writes x with 0 for entries that are only rounding, beside the others or beside scale.
+func denoised(x []float64, scale float64) string {
+	const ofOthers, ofScale = 1e-11, 1e-14
+	x, noise := slices.Clone(x), max(ofOthers*floats.Norm(x, math.Inf(1)), ofScale*scale)
+	for i := range x {
+		if math.Abs(x[i]) <= noise && finite(noise) {
+			x[i] = 0
+		}
+	}
+	return report.Vector(x)
 }
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -30,7 +30,8 @@ func tuneVerb() verb.Verb {
 			{Name: "horizon", Type: sdk.Whole, Optional: true, AtLeast: "1", AtMost: "1e15", Help: "the step at which the error should be least"},
 			Sampling,
 		},
-		Prepare: leaveStepOpen,
+		Measures: []verb.Measure{{Field: "mse", Label: "least mean squared error"}, {Field: "max_stable_alpha", Label: "largest stable step size"}},
+		Prepare:  leaveStepOpen,
 		Bind: func(*pflag.FlagSet) verb.Run {
 			return func(ctx context.Context, call *verb.Call) (verb.Result, error) {
 				result, err := tune(ctx, call)

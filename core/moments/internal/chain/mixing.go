@@ -27,11 +27,19 @@ func (c *Chain) Decay(ctx context.Context) (float64, error) {
 		apply := func(dst, x []float64) error { step(dst, x); return ctx.Err() }
 		radius, err := krylov.Radius(krylov.NewSpace(c.Nodes, 0), apply, krylov.RadiusSearch{Period: c.Period, Tolerance: DecayTolerance, Budget: budget})
 		if !errors.Is(err, krylov.ErrNoConvergence) || c.Nodes > mostDenseNodes {
-			return min(radius, 1), err
+			return clamp(radius), err
 		}
 	}
 	gap, err := dense.Gap(ctx, dense.Affine(-1, 1, dense.Form(c.Nodes, step)), dense.Epsilon, false)
-	return min(1-gap, 1), err
+	return clamp(1 - gap), err
+}
+
+// clamp takes rounding off both ends of the range of a modulus.
+func clamp(modulus float64) float64 {
+	if modulus < 64*dense.Epsilon {
+		return 0
+	}
+	return min(modulus, 1)
 }
 
 // deflated returns the chain's step without its eigenvalues on the unit circle. It

@@ -1,0 +1,245 @@
+package moments
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/core/markov"
+	"github.com/lurie-toolbox/lurie/sdk/jump"
+)
+
+func bothRoutes(t *testing.T, test func(t *testing.T, settings Settings)) {
+	t.Run("dense", func(t *testing.T) { test(t, Settings{route: alwaysDense}) })
+	t.Run("iterative", func(t *testing.T) { test(t, Settings{route: alwaysIterative}) })
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// scalarModes returns the system x⁺ = h[i] x + g, from x = 1 in mode 0.
+func scalarModes(rows [][]float64, g float64, h ...float64) *markov.System {
+	b, start := jump.NewBuilder(), make([]float64, len(h))
+	var modes []jump.Mode
+	for i, row := range rows {
+		modes = append(modes, jump.Mode{Delta: []float64{h[i] - 1}, G: []float64{g}, Next: row})
+	}
+	start[0] = 1
+	b.Switch([]float64{1}, start, modes)
+	return must(b.Build())
+}
+
+// learner returns TD with weight decay.
+func learner(mdp *input.MDP, alpha, decay float64) *markov.System {
+	b := jump.NewBuilder()
+	b.Add(jump.Theta, -alpha*decay, jump.Theta)
+	must(0, b.Learn(mdp, func(s *jump.Sample) { s.Add(jump.Theta, alpha*s.Rho, s.Error(jump.Theta, jump.Theta), jump.Phi) }))
+	return must(b.Build())
+}
+
+// coin is one state with gamma 1/2 and a reward of 0 or 2. TD's error e follows e⁺ = (1 − alpha/2) e ± alpha from −2.
+func coin() *input.MDP {
+	return &input.MDP{
+		Gamma: 0.5, States: 1, Actions: 1, Start: []float64{1}, Terminal: []bool{false}, Policy: []float64{1}, Behavior: []float64{1},
+		Edges: []input.Edge{{Probability: 0.5}, {Probability: 0.5, Reward: 2}},
+	}
+}
+
+func coinMSE(alpha, k float64) float64 {
+	gap := alpha - alpha*alpha/4
+	left := k * math.Log1p(-gap)
+	return 4*math.Exp(left) - alpha*alpha/gap*math.Expm1(left)
+}
+
+func TestClosedFormAtAnyScale(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		for _, alpha := range []float64{0.5, 1e-4, 1e-12} {
+			steps := []int64{3, 1e15, int64(1 / alpha), int64(25 / alpha), int64(40 / alpha)}
+			_, a := solve(t, learner(coin(), alpha, 0), settings, steps)
+			near(t, "mean gap", a.MeanGap, alpha/2, 1e-9, 0)
+			near(t, "steady mse", a.steady.MSE, coinMSE(alpha, math.Inf(1)), 1e-9, 0)
+			near(t, "value error", a.steady.ValueError, a.steady.MSE, 1e-9, 0)
+			for _, p := range a.points {
+				near(t, fmt.Sprint("alpha ", alpha, ", mse at ", p.K), p.MSE, coinMSE(alpha, float64(p.K)), 1e-8, 0)
+			}
+		}
+	})
+}
+
+func TestDeepFallsAndSteepRisesKeepTheirDigits(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		for _, h := range []float64{0.5, 0.9999, 1.0001, 3} {
+			far := 2 * int64(150/math.Abs(math.Log(h))) // where x² is e^±600
+			_, a := solve(t, scalarModes([][]float64{{0, 1}, {1, 0}}, 0, h*h, 1), settings, []int64{far, 1e15})
+			near(t, fmt.Sprint("mse for ", h), a.points[0].MSE, math.Pow(h*h, float64(far)), 1e-6, 0)
+			near(t, fmt.Sprint("mean for ", h), a.points[0].Mean[0], math.Pow(h, float64(far)), 1e-6, 1e-8*math.Sqrt(a.points[0].MSE))
+			if last := a.points[1].MSE; h < 1 && last != 0 || h > 1 && last <= math.MaxFloat64 {
+				t.Errorf("mse for %g at the last step = %g", h, last)
+			}
+		}
+	})
+}
+
+func TestMeanConvergesUnderASecondMomentThatOverflows(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		_, a := solve(t, scalarModes([][]float64{{0.5, 0.5}, {0.5, 0.5}}, 1, 3, -2), settings, []int64{1e9})
+		near(t, "mean", a.points[0].Mean[0], 2, 1e-8, 0)
+		near(t, "second-moment gap", a.SecondMomentGap, 1-6.5, 1e-8, 0)
+	})
+}
+
+func TestAPeriodicChainKeepsItsPhase(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		// x is 1 after mode 0, then 1/2 + 1, then 2 × 3/2 + 1.
+		_, a := solve(t, scalarModes([][]float64{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}, 1, 0, 0.5, 2), settings, []int64{1e15, 1e15 - 1, 1e15 - 2})
+		for i, want := range []float64{1, 16, 2.25} {
+			near(t, "mse", a.points[i].MSE, want, 1e-9, 0)
+		}
+		near(t, "steady mse", a.steady.MSE, (1+16+2.25)/3, 1e-9, 0)
+	})
+}
+
+func TestAnUnstableModeThatIsHardlyVisitedIsFound(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		rows := [][]float64{{1 - 1e-12, 1e-12, 0}, {0, 0.5, 0.5}, {0, 0, 1}}
+		_, a := solve(t, scalarModes(rows, 0, 0.999, 1.42, 0.9999), settings, []int64{1})
+		near(t, "second-moment gap", a.SecondMomentGap, 1-0.5*1.42*1.42, 1e-6, 0)
+	})
+}
+
+func TestWeightDecayMovesTheFixedPoint(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		s := learner(newDraw(3).mdp(3, 2), 0.2, 0.3)
+		m, a := solve(t, s, settings, []int64{40})
+		k := newKronecker(s, m.centre)
+		must(0, k.settle())
+		nearMoments(t, "steady", k, a.steady.MSE, a.steady.Bias, a.steady.Covariance)
+	})
+}
+
+// A repeated feature, with both copies divided by √2, changes no value and so no error.
+func TestDependentFeaturesRunInTheirSpan(t *testing.T) {
+	mdp := newDraw(1).mdp(5, 2)
+	_, want := solve(t, learner(mdp, 0.05, 0), Settings{}, []int64{100})
+	var doubled []float64
+	for row := range slices.Chunk(slices.Concat(mdp.Features.Data, mdp.Theta0), 2) {
+		doubled = append(doubled, row[0], row[1]/math.Sqrt2, row[1]/math.Sqrt2)
+	}
+	mdp.Features, mdp.Theta0 = input.Array{Shape: []int{5, 3}, Data: doubled[:15]}, doubled[15:]
+	mdp.Theta0[1], mdp.Theta0[2] = mdp.Theta0[1]+7, mdp.Theta0[2]-7
+	_, got := solve(t, learner(mdp, 0.05, 0), Settings{}, []int64{100})
+	near(t, "gap", got.SecondMomentGap, want.SecondMomentGap, 1e-9, 0)
+	near(t, "mse", got.points[0].MSE, want.points[0].MSE, 1e-9, 0)
+	near(t, "value error", got.steady.ValueError, want.steady.ValueError, 1e-9, 0)
+	near(t, "the part outside", got.points[0].Mean[1]-got.points[0].Mean[2], 14, 1e-9, 0)
+}
+
+// largeLearner is long enough for sketches, parallel pieces and the iterative mixing rate.
+func largeLearner() *markov.System {
+	const states, features = 400, 10
+	d := newDraw(5)
+	mdp := d.mdp(states, features)
+	mdp.Gamma, mdp.Edges, mdp.Behavior, mdp.Terminal = 0.9, nil, mdp.Policy, make([]bool, states)
+	for pair := range states * mdp.Actions {
+		for next, p := range d.law(states, (pair/mdp.Actions+1)%states, d.IntN(states), d.IntN(states), d.IntN(states)) {
+			if p > 0 {
+				mdp.Edges = append(mdp.Edges, input.Edge{State: pair / mdp.Actions, Action: pair % mdp.Actions, Next: next, Probability: p, Reward: d.Float64()})
+			}
+		}
+	}
+	return learner(mdp, 0.2, 0)
+}
+
+func TestALargeSystemAgreesWithPlainSteps(t *testing.T) {
+	const last = 2000
+	m, a := solve(t, largeLearner(), Settings{}, []int64{17, 250})
+	op := m.operator(shape{2, true})
+	op.unit = 1
+	x, next, mse := op.start(), op.space.Get(), make([]float64, last+1)
+	for k := range mse {
+		mse[k] = m.mse(x)
+		op.apply(next, x, 1)
+		x, next = next, x
+	}
+	near(t, "mse at 17", a.points[0].MSE, mse[17], 1e-8, 0)
+	near(t, "mse at 250", a.points[1].MSE, mse[250], 1e-8, 0)
+	near(t, "steady mse", a.steady.MSE, mse[last], 1e-8, 0)
+}
+
+func TestResultsDoNotDependOnTheCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	_, one := solve(t, largeLearner(), Settings{}, []int64{100})
+	runtime.GOMAXPROCS(5)
+	_, five := solve(t, largeLearner(), Settings{}, []int64{100})
+	if diff := cmp.Diff(one, five, cmp.AllowUnexported(answer{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	endless := coin()
+	endless.Gamma = 1
+	for want, s := range map[string]*markov.System{
+		"singular":  learner(endless, 0.1, 0),
+		"of memory": largeLearner(),
+		"rescale":   learner(coin(), 1e200, 0),
+	} {
+		_, err := New(t.Context(), s, Settings{Memory: 1e6})
+		if _, refused := errors.AsType[*Refusal](err); !refused || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a refusal that says %q", err, want)
+		}
+	}
+}
+
+func TestCancellingStopsTheWork(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	m := must(New(ctx, largeLearner(), Settings{Observe: func(string, float64) { cancel() }}))
+	if _, err := m.Stability(ctx); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTuningMeetsTheClosedForm(t *testing.T) {
+	const horizon = 50
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		family := func(_ context.Context, alpha float64) (*markov.System, error) { return learner(coin(), alpha, 0), nil }
+		tuner := must(NewTuner(t.Context(), family, settings))
+		limit := must(tuner.MaxStable(t.Context()))
+		near(t, "limit", limit, 4, 1e-7, 0)
+		alpha, mse, err := tuner.Best(t.Context(), horizon, limit)
+		near(t, "mse", must(mse, err), coinMSE(alpha, horizon), 1e-8, 0)
+		if mse > min(coinMSE(alpha*1.001, horizon), coinMSE(alpha/1.001, horizon)) {
+			t.Errorf("alpha %g is not the best", alpha)
+		}
+	})
+}
+
+func TestTheStableLimitIsWhereTheGapChangesSign(t *testing.T) {
+	forSeeds(t, 10, func(t *testing.T, d draw) {
+		mdp := d.mdp(3+d.IntN(4), 2)
+		family := func(_ context.Context, alpha float64) (*markov.System, error) { return learner(mdp, alpha, 0), nil }
+		tuner, err := NewTuner(t.Context(), family, Settings{route: alwaysIterative})
+		if err != nil {
+			t.Skip(err)
+		}
+		limit := must(tuner.MaxStable(t.Context()))
+		for alpha, want := range map[float64]bool{max(limit*(1-1e-6), 1e-8): limit > 0, max(limit*(1+1e-6), 2e-8): false} {
+			if _, a := solve(t, learner(mdp, alpha, 0), Settings{route: alwaysDense}, nil); a.Stable() != want {
+				t.Errorf("the limit is %g, but the gap at %g is %g", limit, alpha, a.SecondMomentGap)
+			}
+		}
+	})
+}
