@@ -118,42 +118,6 @@ func (s *solver) refresh() bool {
 	return s.mu > 0 && finite(s.mu)
 }
 
-// rounding bounds the relative error of one term of S: half a unit in the last
-// place for the coefficient, and as much again for each of its product and sum.
-const rounding = 3 * 0x1p-53
-
-// noise bounds the error that rounding puts into the slack, as a share of the
-// slack itself. Below 1, a feasible iterate is feasible in exact arithmetic.
-func (s *solver) noise() (worst float64) {
-	sizes := s.one
-	for i, v := range s.s {
-		sizes[i] = math.Abs(v)
-	}
-	s.a.addSizesTo(sizes, 1, s.x)
-	s.b.addSizesTo(sizes, s.gamma-s.origin, s.x)
-	for i, v := range sizes[:s.scalars] {
-		raise(&worst, v/s.s[i])
-	}
-	for _, at := range s.dense {
-		n, sum, weights := at.size, 0.0, s.rowWeights(at)
-		for i, weight := range weights {
-			sum += weight * dot(weights, at.of(sizes)[i*n:])
-		}
-		raise(&worst, sum)
-	}
-	return rounding*worst + s.inheritedNoise()
-}
-
-// rowWeights returns the lengths of the rows of a block of W, in scratch. A change
-// of cell (i, j) of the slack weighs in the frame as the product of lengths i and j.
-func (s *solver) rowWeights(at span) []float64 {
-	weights := s.square[:at.size]
-	for i := range weights {
-		weights[i] = norm(at.of(s.w)[i*at.size:][:at.size])
-	}
-	return weights
-}
-
 // toFrame takes a matrix like S to the frame of the iterate, in place.
 func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w, lower) }
 

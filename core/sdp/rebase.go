@@ -14,12 +14,6 @@ type basis struct {
 	doubts  []doubt // of the new unknowns
 }
 
-// A doubt bounds the norms of the errors in an unknown's A and B that twofold precision leaves.
-type doubt struct{ a, b float64 }
-
-// twofoldRounding bounds the relative error of a term in twofold precision.
-const twofoldRounding = 0x1p-103
-
 // A column is one new unknown: its A and its B, as the upper triangles of the
 // blocks in turn, and its weights on the old unknowns.
 type column struct{ all, a, b, weights []twofold }
@@ -68,57 +62,6 @@ func (s *solver) rebase() *basis {
 	return b
 }
 
-// doubtsInFrame returns the doubts of the old unknowns once their matrices are in the frame.
-func (s *solver) doubtsInFrame() []doubt {
-	weights, doubts := s.one, make([]doubt, s.unknowns)
-	for _, at := range s.spans {
-		rows := s.rowWeights(at)
-		for i, left := range rows {
-			for j, right := range rows {
-				at.of(weights)[i*at.size+j] = left * right
-			}
-		}
-	}
-	stretch := s.stretch()
-	for i, old := range s.doubts {
-		doubts[i] = doubt{stretch * old.a, stretch * old.b}
-	}
-	for _, t := range s.a.terms {
-		doubts[t.unknown].a += twofoldRounding * math.Abs(t.value) * weights[t.cell]
-	}
-	for _, t := range s.b.terms {
-		doubts[t.unknown].b += twofoldRounding * math.Abs(t.value) * weights[t.cell]
-	}
-	for i := range doubts {
-		doubts[i].a += math.Abs(s.gamma-s.origin) * doubts[i].b
-	}
-	return doubts
-}
-
-// stretch bounds how much the frame enlarges a matrix.
-func (s *solver) stretch() float64 { return dot(s.w, s.w) }
-
-// inheritedNoise is the part of the noise that comes from the doubts.
-func (s *solver) inheritedNoise() float64 {
-	if s.doubts == nil {
-		return 0
-	}
-	sum := 0.0
-	for i, d := range s.doubts {
-		sum += math.Abs(s.x[i]) * (d.a + math.Abs(s.gamma-s.origin)*d.b)
-	}
-	return sum * s.stretch()
-}
-
-// doubt returns the doubt of a column, given those of the old unknowns.
-func (c column) doubt(old []doubt) (d doubt) {
-	for i, weight := range c.weights {
-		d.a += math.Abs(weight.hi) * old[i].a
-		d.b += math.Abs(weight.hi) * old[i].b
-	}
-	return d
-}
-
 // addInFrame adds WᵀEW to the target in each unknown's column, where E is that unknown's matrix of entries.
 func (b *basis) addInFrame(w []float64, n int, target func(column) []twofold, lists ...[]Entry) {
 	given, half := make([][]twofold, len(b.columns)), make([]twofold, n*n)
@@ -159,13 +102,13 @@ func (b *basis) addInFrame(w []float64, n int, target func(column) []twofold, li
 func (c column) orthogonalise(earlier []column, doubts []doubt) bool {
 	// A pass that leaves less than repeat of the squared length is worth another.
 	// A column is kept if its doubt is at most trusted times its length.
-	const repeat, trusted = 1e-16, 1e-6
+	const repeat, trusted = 1e-16, 1e-3
 	square := roughDot(c.a, c.a)
 	for before := math.Inf(1); square < repeat*before; {
 		for _, e := range earlier {
 			addTwofolds(-roughDot(e.a, c.a), e.all, c.all)
 		}
-		if before, square = square, roughDot(c.a, c.a); !(c.doubt(doubts).a < trusted*math.Sqrt(square)) {
+		if before, square = square, roughDot(c.a, c.a); !(norm(c.doubt(doubts).a) < trusted*math.Sqrt(square)) {
 			return false
 		}
 	}

@@ -1,0 +1,86 @@
+package sdp
+
+import "math"
+
+const (
+	// rounding bounds the relative error of one term of S: half a unit in the last
+	// place for the coefficient, and as much again for each of its product and sum.
+	rounding = 3 * 0x1p-53
+	// twofoldRounding does so in twofold precision.
+	twofoldRounding = 0x1p-103
+)
+
+// A doubt bounds, cell by cell, the errors that rebasing has left in an unknown's A and B.
+type doubt struct{ a, b matrix }
+
+// noise bounds the error that rounding puts into the slack, as a share of the
+// slack itself. Below 1, a feasible iterate is feasible in exact arithmetic.
+func (s *solver) noise() (worst float64) {
+	errors, gamma := s.one, math.Abs(s.gamma-s.origin)
+	for i, v := range s.s {
+		errors[i] = rounding * math.Abs(v)
+	}
+	s.a.addSizesTo(errors, rounding, s.x)
+	s.b.addSizesTo(errors, rounding*gamma, s.x)
+	for i, d := range s.doubts {
+		axpy(math.Abs(s.x[i]), d.a, errors)
+		axpy(math.Abs(s.x[i])*gamma, d.b, errors)
+	}
+	for i, v := range errors[:s.scalars] {
+		raise(&worst, v/s.s[i])
+	}
+	for _, at := range s.dense {
+		// An error in cell (i, j) weighs in the frame as the rows i and j of W do.
+		n, sum := at.size, 0.0
+		weights := s.square[:n]
+		for i := range weights {
+			weights[i] = norm(at.of(s.w)[i*n:][:n])
+		}
+		for i, weight := range weights {
+			sum += weight * dot(weights, at.of(errors)[i*n:])
+		}
+		raise(&worst, sum)
+	}
+	return worst
+}
+
+// doubtsInFrame returns the doubts of the unknowns once their matrices are in
+// the frame, and γ is measured from the iterate's.
+func (s *solver) doubtsInFrame() []doubt {
+	doubts := make([]doubt, s.unknowns)
+	for i := range doubts {
+		s.allocate(&doubts[i].a, &doubts[i].b)
+	}
+	for i, old := range s.doubts {
+		copy(doubts[i].a, old.a)
+		copy(doubts[i].b, old.b)
+	}
+	for _, t := range s.a.terms {
+		doubts[t.unknown].a[t.cell] += twofoldRounding * math.Abs(t.value)
+	}
+	for _, t := range s.b.terms {
+		doubts[t.unknown].b[t.cell] += twofoldRounding * math.Abs(t.value)
+	}
+	left, right := s.one, s.two
+	for i := range left {
+		left[i], right[i] = math.Abs(s.wT[i]), math.Abs(s.w[i])
+	}
+	for _, d := range doubts {
+		axpy(math.Abs(s.gamma-s.origin), d.b, d.a)
+		s.sandwich(d.a, left, d.a, right, lower)
+		s.sandwich(d.b, left, d.b, right, lower)
+	}
+	return doubts
+}
+
+// doubt returns the doubt of a column, given those of the old unknowns.
+func (c column) doubt(old []doubt) (d doubt) {
+	carve(len(old[0].a), &d.a, &d.b)
+	for i, weight := range c.weights {
+		if weight.hi != 0 {
+			axpy(math.Abs(weight.hi), old[i].a, d.a)
+			axpy(math.Abs(weight.hi), old[i].b, d.b)
+		}
+	}
+	return d
+}
