@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/autodiff"
 	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/linear"
 )
 
@@ -30,7 +31,7 @@ type information struct {
 	matrix     linear.Cholesky
 	identified bool // whether each parameter has a score
 
-	unit, lifted, tangents []float64
+	unit, lifted, sides, tangents []float64
 }
 
 // newInformation returns nil if the matrix for θ[:n] would be too large.
@@ -44,7 +45,7 @@ func (m *reduced) newInformation(n int) *information {
 	}
 	f := &information{
 		reduced: m, n: n, observed: make([]int, 0, entries), roots: m.vector(entries)[:0],
-		unit: m.vector(m.n), lifted: m.vector(m.m + m.n), tangents: m.vector(entries),
+		unit: m.vector(m.n), lifted: m.vector(m.m + m.n),
 	}
 	for i := range entries {
 		weight := 2.0
@@ -60,28 +61,47 @@ func (m *reduced) newInformation(n int) *information {
 	return f
 }
 
-// liftParameter sets f.lifted to the step along the constraint that moves θ_j by 1.
-func (f *information) liftParameter(j int) bool {
-	clear(f.unit)
-	f.unit[j] = 1
-	return f.lift(f.lifted, f.unit)
+// differentiate calls use with the total derivative of a view in each θ_j.
+func (f *information) differentiate(view autodiff.View, use func(j int, derivative []float64)) bool {
+	m, batch := f.m, f.solver.Batch()
+	if len(f.sides) < batch*m || len(f.tangents) < view.Len() {
+		f.sides, f.tangents = f.vector(batch*m), f.vector(view.Len())
+	}
+	direction := func(j int, dx []float64) []float64 {
+		clear(f.lifted)
+		copy(f.lifted, dx)
+		f.lifted[m+j] = 1
+		return f.lifted
+	}
+	for first := 0; first < f.n; first += batch {
+		count := min(batch, f.n-first)
+		for k := range count {
+			f.function.push(f.sides[k*m:(k+1)*m], direction(first+k, nil))
+		}
+		if !f.solver.SolveBatch(f.sides[:count*m]) || f.failure() != nil {
+			return false
+		}
+		for k := range count {
+			f.graph.Push(view, direction(first+k, f.sides[k*m:(k+1)*m]))
+			f.graph.Tangents(f.tangents, view)
+			use(first+k, f.tangents[:view.Len()])
+		}
+	}
+	return true
 }
 
 // form fills in the matrix at the run's point.
 func (f *information) form() bool {
 	view := f.graph.fitted
 	f.identified = true
-	for j := range f.n {
-		if !f.liftParameter(j) || f.failure() != nil {
-			return false
-		}
-		f.graph.Push(view, f.lifted)
-		f.graph.Tangents(f.tangents, view)
+	if !f.differentiate(view, func(j int, derivative []float64) {
 		top := 0.0
 		for k, i := range f.observed {
-			f.scores[k*f.n+j], top = f.roots[k]*f.tangents[i], max(top, math.Abs(f.tangents[i]))
+			f.scores[k*f.n+j], top = f.roots[k]*derivative[i], max(top, math.Abs(derivative[i]))
 		}
 		f.identified = f.identified && top > leastScore*f.graph.LargestTangent(view)
+	}) {
+		return false
 	}
 	scores := kernel.Matrix(len(f.observed), f.n, f.scores)
 	kernel.Gemm(blas.Trans, blas.NoTrans, 1, scores, scores, 0, kernel.Matrix(f.n, f.n, f.matrix.Entries))

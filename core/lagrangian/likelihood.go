@@ -51,14 +51,13 @@ func (r *run) standardErrors(theta Values, measured bool) Values {
 // shownDerivatives returns the derivatives in θ of all that is shown, a row for each entry.
 func (f *information) shownDerivatives() []float64 {
 	view := f.graph.shown
-	derivatives, column := make([]float64, view.Len()*f.n), make([]float64, view.Len())
-	for j := 0; j < f.n && view.Len() > 0; j++ {
-		f.liftParameter(j)
-		f.graph.Push(view, f.lifted)
-		f.graph.Tangents(column, view)
-		for i, v := range column {
-			derivatives[i*f.n+j] = v
-		}
+	derivatives := make([]float64, view.Len()*f.n)
+	if view.Len() > 0 {
+		f.differentiate(view, func(j int, column []float64) { // its solves succeeded in form
+			for i, v := range column {
+				derivatives[i*f.n+j] = v
+			}
+		})
 	}
 	return derivatives
 }

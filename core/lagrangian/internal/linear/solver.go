@@ -1,6 +1,10 @@
 package linear
 
-import "math"
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
 
 const (
 	smallSystem = 24  // up to here, and wherever a quarter of the entries are used, dense factors are faster
@@ -79,6 +83,24 @@ func (s *Solver) Solve(b []float64) bool {
 	default:
 		return s.iterative.solve(s.a.MulVec, b, Largest(s.a.Values)) || s.fallBack(b) && s.Solve(b)
 	}
+	return Finite(Largest(b))
+}
+
+// Batch returns how many right sides are worth solving for at once.
+func (s *Solver) Batch() int {
+	const cached, batch = 200, 128 // smaller dense factors stay in the cache anyway
+	if s.dense != nil && s.dense.n > cached {
+		return batch
+	}
+	return 1
+}
+
+// SolveBatch is Solve for up to Batch right sides, end to end.
+func (s *Solver) SolveBatch(b []float64) bool {
+	if s.Batch() == 1 {
+		return s.Solve(b)
+	}
+	s.dense.solveRows(kernel.Matrix(len(b)/s.dense.n, s.dense.n, b))
 	return Finite(Largest(b))
 }
 

@@ -80,6 +80,24 @@ func TestPivoting(t *testing.T) {
 	}
 }
 
+func TestBatchAgreesWithSingleSolves(t *testing.T) {
+	const n = 211
+	random := rand.New(rand.NewPCG(9, 9))
+	a := pattern(n, func(int) []int { return random.Perm(n) })
+	for k := range a.Values {
+		a.Values[k] = random.NormFloat64()
+	}
+	s, together := NewSolver(a), slices.Clone(a.Values[7:7+3*n])
+	apart := slices.Clone(together)
+	s.Factor()
+	for b := range slices.Chunk(apart, n) {
+		s.Solve(b)
+	}
+	if s.Batch() < 3 || !s.SolveBatch(together) || !floats.EqualApprox(together, apart, 1e-9) {
+		t.Errorf("a batch of %d differs by %g", s.Batch(), floats.Distance(together, apart, math.Inf(1)))
+	}
+}
+
 func TestEachPatternGetsItsMethod(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for name, c := range map[string]struct {
