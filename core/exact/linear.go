@@ -74,6 +74,15 @@ func (a Matrix) Column(k int) Vector {
 	return column
 }
 
+// Transposed returns the first n columns of a, as rows.
+func (a Matrix) Transposed(n int) Matrix {
+	columns := make(Matrix, n)
+	for k := range columns {
+		columns[k] = a.Column(k)
+	}
+	return columns
+}
+
 // A Span is the set of combinations of the independent vectors added to it.
 // The zero value holds only 0.
 type Span struct {
@@ -132,11 +141,7 @@ func Combine(vectors Matrix, target Vector) (t Vector, ok bool) {
 // Solve returns an x of length n with a·x = b, if there is one. Entries that
 // the equations leave free are 0.
 func Solve(a Matrix, b Vector, n int) (x Vector, ok bool) {
-	columns := make(Matrix, n)
-	for k := range columns {
-		columns[k] = a.Column(k)
-	}
-	return Combine(columns, b)
+	return Combine(a.Transposed(n), b)
 }
 
 // Relations returns a basis of the t with Σ t_k·a[k] = 0.

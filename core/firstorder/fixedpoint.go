@@ -125,7 +125,7 @@ func (m *Method) changes() (changes []Linear) {
 	add := func(rules []Linear, role Role) {
 		for k, next := range rules {
 			if m.Schedule != Flow {
-				next = next.Plus(exact.Int(-1), Variable(role, k))
+				next = next.Minus(Variable(role, k))
 			}
 			if len(next) > 0 {
 				changes = append(changes, next)

@@ -67,6 +67,11 @@ func (l Linear) Row(role Role, n int) exact.Vector {
 	return row
 }
 
+// Flat returns the rows of the first n variables of each role that a step can read, end to end.
+func (l Linear) Flat(n int) exact.Vector {
+	return slices.Concat(l.Row(State, n), l.Row(Mean, n), l.Row(Own, n), l.Row(Read, n), l.Row(Other, n), l.Row(OtherRead, n))
+}
+
 // Plus returns l + c·other, without zero terms.
 func (l Linear) Plus(c exact.Number, other Linear) Linear {
 	sum := slices.Clone(l)
@@ -81,11 +86,14 @@ func (l Linear) Plus(c exact.Number, other Linear) Linear {
 	return slices.DeleteFunc(sum, func(t Term) bool { return t.Coefficient.IsZero() })
 }
 
+// Minus returns l − other, without zero terms.
+func (l Linear) Minus(other Linear) Linear { return l.Plus(exact.Int(-1), other) }
+
 // Times returns c·l.
 func (l Linear) Times(c exact.Number) Linear { return Linear(nil).Plus(c, l) }
 
 // Equal reports whether l and other are the same function.
-func (l Linear) Equal(other Linear) bool { return len(l.Plus(exact.Int(-1), other)) == 0 }
+func (l Linear) Equal(other Linear) bool { return len(l.Minus(other)) == 0 }
 
 // Only reports whether every term has one of the given roles.
 func (l Linear) Only(roles ...Role) bool {

@@ -115,11 +115,14 @@ type Epoch struct {
 }
 
 // An Average is the mean of Of over the steps k = 0, 1, ... of an epoch, with
-// weights in proportion to Theta^k; or a random pick with those probabilities.
+// weights in proportion to Theta^k.
 type Average struct {
 	Of    Linear       `json:"of"` // from State
 	Theta exact.Number `json:"theta"`
 	After bool         `json:"after,omitzero"` // read after each step, not before it
+	// Pick takes one step at random instead, with the weights as probabilities.
+	// One certificate covers both, but a pick may diverge where the mean does not.
+	Pick bool `json:"pick,omitzero"`
 }
 
 // A Supply is a supply rate that the method's author vouches for: in each step

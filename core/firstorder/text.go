@@ -204,14 +204,17 @@ func (n *Notation) assignments(role Role, rules []Linear, suffix string) (lines 
 func (n *Notation) restart(e *Epoch) []string {
 	var body []string
 	if a := e.Average; a != nil {
-		when, weights := "before", "equal weights"
+		what, when, weights := "mean of", "before", "equal weights"
+		if a.Pick {
+			what = "random pick among"
+		}
 		if a.After {
 			when = "after"
 		}
 		if !a.Theta.Equal(exact.Int(1)) {
 			weights = "weights that grow by " + a.Theta.Short()
 		}
-		body = append(body, fmt.Sprintf("%s = mean of, or random pick among, %s %s each step, with %s", n.average, n.Sum(a.Of), when, weights))
+		body = append(body, fmt.Sprintf("%s = %s %s %s each step, with %s", n.average, what, n.Sum(a.Of), when, weights))
 	}
 	return headed(fmt.Sprintf("after each epoch of %d steps", e.Length), append(body, n.assignments(State, e.Ends(), "")...))
 }

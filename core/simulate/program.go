@@ -149,7 +149,7 @@ func (p *program) mode(given firstorder.Mode) (result mode) {
 	}
 	for t, others := range given.Others {
 		// Where a rule reads ∇f_j, its input's register holds their mean.
-		set(firstorder.Mean, t, others.Recast(firstorder.Mean, firstorder.OtherRead).Plus(p.method.Class.N.Inv(), given.Jump(t)))
+		set(firstorder.Mean, t, given.NextMean(t, p.method.Class.N))
 		set(common, t, others.Recast(common, ""))
 		set(firstorder.Own, t, given.Own[t])
 	}

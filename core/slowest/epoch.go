@@ -9,8 +9,9 @@ import (
 
 // epochChange returns the map of Σ over one epoch, less I.
 //
-// The average is taken as a random pick a, which by convexity is the slower of its two
-// forms. Σ gets a last row for it: Σ_k θ^(k−now) times E[(hξᵏ)ξᵀ] and E[(hξᵏ)(hξᵏ)ᵀ].
+// Σ gets a last row for the average, before it is divided by its total weight. For a
+// mean that is the variable a⁺ = a/θ + hξ. For a random pick it is Σ_k θ^(k−now) times
+// E[(hξᵏ)ξᵀ] and E[(hξᵏ)(hξᵏ)ᵀ].
 func (m *model[T]) epochChange(in Instance) matrix[T] {
 	extra := 0
 	if m.Epoch.Average != nil {
@@ -20,11 +21,7 @@ func (m *model[T]) epochChange(in Instance) matrix[T] {
 	sizes := []int{s.size}
 	inner := power(assemble(sizes, s.epochStep(extra)), m.Epoch.Length, m.one)
 
-	totalWeight := m.number(exact.Int(m.Epoch.Length))
-	if last := len(inner) - 1; extra > 0 && !m.fading().IsZero() {
-		totalWeight = inner[last][last].Mul(m.number(m.fading().Inv())) // (θ⁻ᴺ − 1)/(θ⁻¹ − 1)
-	}
-	end := assemble(sizes, s.restart(extra, totalWeight.Inv()))
+	end := assemble(sizes, s.restart(extra))
 	unknowns := m.unknowns(in)
 	change := end[:unknowns].times(inner).add(m.one, end[:unknowns])
 	for i := range change {
@@ -35,6 +32,15 @@ func (m *model[T]) epochChange(in Instance) matrix[T] {
 
 // fading returns 1/θ − 1.
 func (m *model[T]) fading() exact.Number { return m.Epoch.Average.Theta.Inv().Sub(exact.Int(1)) }
+
+// totalWeight returns Σ_{k<N} θ⁻ᵏ.
+func (m *model[T]) totalWeight() T {
+	if m.Epoch.Average == nil || m.fading().IsZero() {
+		return m.number(exact.Int(m.Epoch.Length))
+	}
+	fading := m.number(m.fading())
+	return power(matrix[T]{{fading}}, m.Epoch.Length, m.one)[0][0].Mul(fading.Inv())
+}
 
 func (s *system[T]) epochStep(extra int) (terms []term[T]) {
 	if extra == 0 {
@@ -53,17 +59,21 @@ func (s *system[T]) epochStep(extra int) (terms []term[T]) {
 			if s.Epoch.Average.After {
 				read = averaged.times(next)
 			}
+			if !s.Epoch.Average.Pick {
+				terms = append(terms, s.growth(0, weight, move.add(fading, pick).add(s.one, read)))
+				continue
+			}
 			terms = append(terms, s.growth(0, weight, move),
 				term[T]{weight: weight.Mul(fading), left: next, right: pick},
 				term[T]{weight: weight, left: next, right: read},
-				s.congruence(0, 0, weight, read))
+				s.congruence(0, 0, weight, read), s.congruence(0, 0, weight.Mul(fading), pick))
 		}
 	}
-	return append(terms, s.congruence(0, 0, fading, pick))
+	return terms
 }
 
 // restart returns the map from the moments at the end of an epoch to those at the next one's start.
-func (s *system[T]) restart(extra int, normalize T) []term[T] {
+func (s *system[T]) restart(extra int) []term[T] {
 	kept, picked := newMatrix[T](s.size, s.size), newMatrix[T](s.size, s.size)
 	ends := s.Epoch.Ends()
 	for k, state := range s.states {
@@ -71,6 +81,10 @@ func (s *system[T]) restart(extra int, normalize T) []term[T] {
 		for axis := range extra {
 			picked[k*s.dimension+axis][s.size-extra+axis] = s.number(ends[state].At(firstorder.Averaged, 0))
 		}
+	}
+	normalize := s.totalWeight().Inv()
+	if extra == 0 || !s.Epoch.Average.Pick {
+		return []term[T]{s.congruence(0, 0, s.one, kept.add(normalize, picked))}
 	}
 	return []term[T]{s.congruence(0, 0, s.one, kept), {weight: normalize, left: kept, right: picked}, s.congruence(0, 0, normalize, picked)}
 }

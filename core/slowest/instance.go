@@ -26,8 +26,6 @@ type Instance struct {
 	Knee float64
 	// Spread says that ∇f_j(x*) = ±σ, and Push that each error is the constant ν.
 	Spread, Push bool
-	// RandomPick says that an epoch ends with a random pick among its steps. Their mean is no slower.
-	RandomPick bool
 }
 
 // A Group is a share of the terms, all of one curvature.
@@ -47,7 +45,6 @@ func (in Instance) String() string {
 		{in.Plane != nil, "the largest error against the flattest direction"},
 		{in.ErrorSign < 0, "the largest error against the gradient"},
 		{in.ErrorSign > 0, "the largest error along the gradient"},
-		{in.RandomPick, "the epoch's average taken as a random pick"},
 	} {
 		if note.applies {
 			notes = append(notes, note.text)

@@ -96,7 +96,7 @@ func byEpoch(length int64, average bool) func(b *rule.Builder, x, z rule.Vector)
 		b.Epoch(length)
 		end := x
 		if average {
-			end = b.AverageBefore(x, exact.Int(1))
+			end = b.Pick(b.AverageBefore(x, exact.Int(1)))
 		}
 		b.Restart(x, end)
 		b.Restart(z, end)

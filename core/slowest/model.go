@@ -96,16 +96,16 @@ func newModel[T field[T]](m *firstorder.Method, live liveness, number func(exact
 }
 
 func (m *model[T]) mode(given firstorder.Mode) mode[T] {
-	minus, result := exact.Int(-1), mode[T]{probability: m.number(given.Probability)}
+	result := mode[T]{probability: m.number(given.Probability)}
 	for _, s := range m.states {
 		change := given.States[s]
 		if m.Schedule != firstorder.Flow {
-			change = change.Plus(minus, firstorder.Variable(firstorder.State, s))
+			change = change.Minus(firstorder.Variable(firstorder.State, s))
 		}
 		result.states = append(result.states, m.sum(change))
 	}
 	for _, t := range m.tables {
-		result.others = append(result.others, m.sum(given.Others[t].Plus(minus, firstorder.Variable(firstorder.Other, t))))
+		result.others = append(result.others, m.sum(given.Others[t].Minus(firstorder.Variable(firstorder.Other, t))))
 		result.jumps = append(result.jumps, m.sum(given.Jump(t)))
 	}
 	return result

@@ -110,7 +110,6 @@ func rank(ctx context.Context, m *model[float], instances []Instance) (ranked []
 		if work += math.Pow(float64(n), 3); n > MaxUnknowns || work > rankingWork && len(ranked) >= always {
 			continue
 		}
-		instance.RandomPick = m.Epoch != nil && m.Epoch.Average != nil
 		gap, doubt := floatGap(m.change(instance))
 		ranked = append(ranked, estimate{instance, gap, doubt, n})
 	}

@@ -63,7 +63,8 @@ func TestKnownGaps(t *testing.T) {
 		"svrg, pick":           {0, "10", rule.Convex, svrg("1/100", byEpoch(500, true)), 0.8710474},
 		"svrg, tiny step":      {0, "10", rule.Convex, svrg("1e-30", byEpoch(1000, false)), 2e-27},
 		"svrg overflows":       {0, "10", rule.Convex, svrg("1", byEpoch(1e18, true)), -1e300},
-		"katyusha":             {0, "100", rule.Convex, katyusha(200, "0.4", "0.5", "1/150"), 0.6422205},
+		"katyusha":             {0, "100", rule.Convex, katyusha(200, "0.4", "0.5", "1/150"), 0.6463433},
+		"katyusha, long step":  {0, "30", rule.Convex, katyusha(20, "0.4", "0.5", "0.13674"), 0.5913938},
 		"critically damped":    {0, "100", rule.Convex, damped("2"), 2},
 		"flow without damping": {0, "10", rule.Convex, damped("0"), 0},
 	} {

@@ -44,7 +44,7 @@ func svrg(b *rule.Builder, v sdk.Values) error {
 	b.Epoch(v.Number("epoch").Int64())
 	next := x
 	if v.Int("option") == 2 {
-		next = b.AverageBefore(x, exact.Int(1))
+		next = b.Pick(b.AverageBefore(x, exact.Int(1)))
 	}
 	b.Restart(x, next)
 	b.Restart(snapshot, next)

@@ -136,9 +136,8 @@ func (b *Builder) buildEpoch(output firstorder.Linear) *firstorder.Epoch {
 // prune drops the inputs that nothing reads, and the points that only they
 // needed: a gradient with the coefficient 0 must not change the analysis.
 func (b *Builder) prune(m *firstorder.Method) {
-	m.Supplies = slices.Clone(m.Supplies)
-	sums := readers(m)
-	inputs, points := slices.Clone(m.Inputs), m.Points
+	*m = *m.Clone()
+	sums, inputs, points := m.Sums(), m.Inputs, m.Points
 	m.Inputs, m.Points = nil, nil
 	used := make([]bool, len(inputs))
 	for _, sum := range sums {
@@ -179,25 +178,4 @@ func (b *Builder) prune(m *firstorder.Method) {
 
 func isInput(role firstorder.Role) bool {
 	return role == firstorder.Read || role == firstorder.OtherRead
-}
-
-// readers returns every sum in m that can read an input.
-func readers(m *firstorder.Method) (sums []*firstorder.Linear) {
-	for _, step := range m.Steps {
-		for _, mode := range step.Modes {
-			for _, rules := range [][]firstorder.Linear{mode.States, mode.Own, mode.Others} {
-				for k := range rules {
-					sums = append(sums, &rules[k])
-				}
-			}
-		}
-	}
-	for k := range m.Supplies {
-		products := slices.Clone(m.Supplies[k].Products)
-		m.Supplies[k].Products = products
-		for j := range products {
-			sums = append(sums, &products[j].Left, &products[j].Right)
-		}
-	}
-	return sums
 }

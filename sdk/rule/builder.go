@@ -232,8 +232,7 @@ func (b *Builder) Epoch(length int64) {
 }
 
 // AverageBefore returns, for Restart, the mean of v before each step k of an
-// epoch, with weights in proportion to theta^k. A certificate covers a random
-// pick with those probabilities too.
+// epoch, with weights in proportion to theta^k.
 func (b *Builder) AverageBefore(v Vector, theta exact.Number) Vector {
 	return b.averaged(firstorder.Average{Of: v.sum, Theta: theta})
 }
@@ -241,6 +240,17 @@ func (b *Builder) AverageBefore(v Vector, theta exact.Number) Vector {
 // AverageAfter is like AverageBefore, but reads v after each step.
 func (b *Builder) AverageAfter(v Vector, theta exact.Number) Vector {
 	return b.averaged(firstorder.Average{Of: v.sum, Theta: theta, After: true})
+}
+
+// Pick turns the epoch's average into one of its steps, drawn at random with
+// the weights as probabilities, and returns it.
+func (b *Builder) Pick(average Vector) Vector {
+	if _, ok := average.target(firstorder.Averaged); !ok || b.average == nil {
+		b.fail("only an epoch's average can be made a random pick")
+		return average
+	}
+	b.average.Pick = true
+	return average
 }
 
 func (b *Builder) averaged(average firstorder.Average) Vector {

@@ -151,7 +151,7 @@ func frozen(m *firstorder.Method) exact.Matrix {
 	changes := make(exact.Matrix, len(m.States))
 	for k := range changes {
 		for _, mode := range m.Steps[0].Modes {
-			change := mode.States[k].Plus(minusOne, firstorder.Variable(firstorder.State, k))
+			change := mode.States[k].Minus(firstorder.Variable(firstorder.State, k))
 			changes[k] = slices.Concat(changes[k], change.Row(firstorder.State, len(m.States)), change.Row(firstorder.Read, len(m.Inputs)))
 		}
 	}

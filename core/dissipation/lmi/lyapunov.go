@@ -85,10 +85,13 @@ func (t *Theorem) Presumes() string {
 	if terms.gradients == nil {
 		return ""
 	}
-	stored := w.units.original(firstorder.Combination(firstorder.Other, terms.gradients)).Times(w.units.gradient)
-	condition := w.Sum(stored) + " = ∇f_j(" + w.storedPoint(terms) + ") for each j"
+	tables, at := len(t.System.Method.Tables), w.storedPoint(terms)
+	gradients := terms.gradients.Times(w.units.gradient)
+	stored := w.units.original(firstorder.Combination(firstorder.Other, gradients[:tables]))
+	value, scale := exact.Vector{gradients.At(tables).Neg(), one}, stored[0].Coefficient.Inv()
+	condition := w.Sum(stored.Times(scale)) + " = " + firstorder.Written([]string{at, "∇f_j(" + at + ")"}, value.Times(scale)) + " for each j"
 	if w.addsPoints(terms) {
-		condition += ", at any points " + w.storedPoint(terms)
+		condition += ", at any points " + at
 	}
 	return condition
 }

@@ -35,19 +35,21 @@ func newTables(m *firstorder.Method) *tables {
 func (t *tables) count() int { return len(t.mode.Own) }
 
 // findStore looks for stored gradients, and for the points at which they were
-// taken. If the method does not keep those, it adds a table that does.
+// taken. If the method does not keep those, it adds a table that does. So a
+// table that mixes the two, as MISO's φ_j − αn·∇f_j(φ_j), counts too.
 func (t *tables) findStore() {
 	sample := slices.IndexFunc(t.method.Inputs, func(in firstorder.Input) bool { return in.Kind == firstorder.Sample })
 	if !t.spread || sample < 0 {
 		return
 	}
-	if t.gradients = t.recording(firstorder.Variable(firstorder.Read, sample)); t.gradients == nil {
-		return
-	}
+	own := t.mode
 	if t.points = t.recording(t.point); t.points == nil {
 		t.points = exact.Unit(t.count())
 		t.mode.Others = append(slices.Clip(t.mode.Others), firstorder.Variable(firstorder.Other, t.count()))
 		t.mode.Own = append(slices.Clip(t.mode.Own), t.point)
+	}
+	if t.gradients = t.recording(firstorder.Variable(firstorder.Read, sample)); t.gradients == nil {
+		t.mode, t.points = own, nil
 	}
 }
 
@@ -55,16 +57,12 @@ func (t *tables) findStore() {
 // while its other rows stay, or nil.
 func (t *tables) recording(value firstorder.Linear) exact.Vector {
 	size := max(len(t.method.States), len(t.method.Inputs), t.count())
-	flat := func(l firstorder.Linear) exact.Vector {
-		return slices.Concat(l.Row(firstorder.State, size), l.Row(firstorder.Mean, size), l.Row(firstorder.Own, size),
-			l.Row(firstorder.Read, size), l.Row(firstorder.Other, size), l.Row(firstorder.OtherRead, size))
-	}
 	var effects exact.Matrix
 	for k := range t.count() {
-		change := t.mode.Others[k].Plus(minusOne, firstorder.Variable(firstorder.Other, k))
-		effects = append(effects, append(flat(t.mode.Own[k]), flat(change)...))
+		change := t.mode.Others[k].Minus(firstorder.Variable(firstorder.Other, k))
+		effects = append(effects, append(t.mode.Own[k].Flat(size), change.Flat(size)...))
 	}
-	combination, ok := exact.Combine(effects, flat(value))
+	combination, ok := exact.Combine(effects, value.Flat(size))
 	if !ok {
 		return nil
 	}

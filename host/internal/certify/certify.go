@@ -80,17 +80,18 @@ func (o options) certify(ctx context.Context, call *verb.Call) (verb.Result, err
 	if err != nil {
 		return nil, err
 	}
-	system, err := lmi.Build(ctx, d.FirstOrder, *o.shape)
+	m, leftOut := d.FirstOrder.Simplified()
+	system, err := lmi.Build(ctx, m, *o.shape)
 	if err != nil {
 		return nil, refusal(err)
 	}
-	r, err := newResult(ctx, call, d.FirstOrder)
+	r, err := newResult(ctx, call, m, leftOut)
 	if err != nil {
 		return nil, err
 	}
 	var settings dissipation.Settings
 	if hasKey(call, "gap") {
-		if s := d.FirstOrder.Schedule; s == firstorder.Horizon || s == firstorder.Flow {
+		if s := m.Schedule; s == firstorder.Horizon || s == firstorder.Flow {
 			return nil, fault.Inputf("gap does not apply to a %s, which has none", s)
 		}
 		settings.Gap, r.asked = call.Values.Number("gap"), call.Values.Float("gap")
@@ -120,8 +121,8 @@ func refusal(err error) error {
 	return err
 }
 
-func newResult(ctx context.Context, call *verb.Call, m *firstorder.Method) (*result, error) {
-	r := &result{call: call, method: m, Assumptions: m.Assumptions()}
+func newResult(ctx context.Context, call *verb.Call, m *firstorder.Method, leftOut []string) (*result, error) {
+	r := &result{call: call, method: m, leftOut: leftOut, Assumptions: append(m.Assumptions(), leftOut...)}
 	worst, err := slowest.Find(ctx, m)
 	if worst != nil {
 		r.setWorst(worst)

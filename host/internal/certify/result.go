@@ -41,6 +41,7 @@ type result struct {
 	method  *firstorder.Method
 	theorem *lmi.Theorem
 	worst   *slowest.Result
+	leftOut []string // what became of redundant variables
 	asked   float64  // the gap, if one was asked for
 	written []string // what was saved where
 }
@@ -71,7 +72,7 @@ func (r *result) setWorst(w *slowest.Result) {
 
 func (r *result) setTheorem(t *lmi.Theorem) {
 	r.Certified, r.theorem, r.Figures = true, t, proof.FiguresOf(t)
-	r.Assumptions, r.Statement = proof.Assumptions(t), proof.Claims(t)
+	r.Assumptions, r.Statement = append(proof.Assumptions(t), r.leftOut...), proof.Claims(t)
 	switch r.method.Schedule {
 	case firstorder.Horizon:
 		return
@@ -190,7 +191,7 @@ func (r *result) whyNot() string {
 	case r.Verdict == tooSlow:
 		return fmt.Sprintf("the gap %s is false. On %s, the gap is %s.", report.Digits(r.asked, 6), w.Instance, report.Digits(w.Gap, 6))
 	case r.Verdict == diverges && w.Gap == 0:
-		return fmt.Sprintf("the method does not converge on %s.", w.Instance)
+		return fmt.Sprintf("from some starts, the method does not converge on %s.", w.Instance)
 	case r.Verdict == diverges && r.WorstDecay != nil:
 		return fmt.Sprintf("the method diverges on %s, where the squared error grows like exp(%s·t).", w.Instance, report.Number(-w.Gap))
 	case r.Verdict == diverges:
@@ -223,10 +224,5 @@ func (r *result) advice() string {
 	if len(ideas) == 0 {
 		ideas = []string{"other parameters"}
 	}
-	advice := "Try " + strings.Join(ideas, ", or ") + "."
-	if r.Verdict == diverges && r.worst.Gap == 0 && len(r.method.States)+len(r.method.Tables) > 1 {
-		advice += " A certificate must hold from every start. So if some combination of the variables never changes, " +
-			"as with a running copy of a table's mean, write the method without it."
-	}
-	return advice
+	return "Try " + strings.Join(ideas, ", or ") + "."
 }

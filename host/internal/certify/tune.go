@@ -98,7 +98,11 @@ func (t tuner) tune(ctx context.Context, call *verb.Call) (verb.Result, error) {
 	if call.Values, err = call.Resolve(append(changes, sdk.NumberArg(stepName, best.Step))...); err != nil {
 		return nil, err
 	}
-	if out.result, err = newResult(ctx, call, best.Theorem.System.Method); err != nil {
+	if d, err = call.Describe(ctx); err != nil {
+		return nil, err
+	}
+	_, leftOut := d.FirstOrder.Simplified()
+	if out.result, err = newResult(ctx, call, best.Theorem.System.Method, leftOut); err != nil {
 		return nil, err
 	}
 	if err := t.deliver(out.result, best.Theorem); err != nil {
@@ -157,8 +161,11 @@ func family(ctx context.Context, call *verb.Call, changes ...sdk.Arg) dissipatio
 		d, err := call.Describe(ctx, verb.Override(changes, sdk.NumberArg(stepName, step))...)
 		if fault.Status(err) == fault.BadInput {
 			return nil, nil
+		} else if err != nil {
+			return nil, err
 		}
-		return d.FirstOrder, err
+		m, _ := d.FirstOrder.Simplified()
+		return m, nil
 	}
 }
 

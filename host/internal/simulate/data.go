@@ -44,7 +44,7 @@ func runOnData(ctx context.Context, call *verb.Call, seed uint64) (verb.Result, 
 	if err != nil {
 		return nil, err
 	}
-	method := description.FirstOrder
+	method, _ := description.FirstOrder.Simplified() // so a copy of a table's mean starts as one
 	settings := simulate.Settings{
 		Epochs: call.Values.Int("epochs"), Runs: call.Values.Int("runs"), Seed: seed,
 		Memory:  memory.TotalMemory() / 2, // the rest is for the data, and for everyone else

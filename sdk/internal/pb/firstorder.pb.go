@@ -673,6 +673,7 @@ type FirstOrderMethod_Average struct {
 	Of            *FirstOrderMethod_Sum  `protobuf:"bytes,1,opt,name=of,proto3" json:"of,omitempty"`
 	Theta         string                 `protobuf:"bytes,2,opt,name=theta,proto3" json:"theta,omitempty"`
 	After         bool                   `protobuf:"varint,3,opt,name=after,proto3" json:"after,omitempty"` // read after each step, not before it
+	Pick          bool                   `protobuf:"varint,4,opt,name=pick,proto3" json:"pick,omitempty"`   // not the mean, but one step at random, with the weights as probabilities
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,6 +725,13 @@ func (x *FirstOrderMethod_Average) GetTheta() string {
 func (x *FirstOrderMethod_Average) GetAfter() bool {
 	if x != nil {
 		return x.After
+	}
+	return false
+}
+
+func (x *FirstOrderMethod_Average) GetPick() bool {
+	if x != nil {
+		return x.Pick
 	}
 	return false
 }
@@ -1079,7 +1087,7 @@ var File_lurie_v1_firstorder_proto protoreflect.FileDescriptor
 
 const file_lurie_v1_firstorder_proto_rawDesc = "" +
 	"\n" +
-	"\x19lurie/v1/firstorder.proto\x12\blurie.v1\"\xdb\x12\n" +
+	"\x19lurie/v1/firstorder.proto\x12\blurie.v1\"\xef\x12\n" +
 	"\x10FirstOrderMethod\x12<\n" +
 	"\aproblem\x18\x01 \x01(\v2\".lurie.v1.FirstOrderMethod.ProblemR\aproblem\x12\x16\n" +
 	"\x06states\x18\x02 \x03(\tR\x06states\x12\x16\n" +
@@ -1132,11 +1140,12 @@ const file_lurie_v1_firstorder_proto_rawDesc = "" +
 	"\x03own\x18\x03 \x03(\v2\x1e.lurie.v1.FirstOrderMethod.SumR\x03own\x126\n" +
 	"\x06others\x18\x04 \x03(\v2\x1e.lurie.v1.FirstOrderMethod.SumR\x06others\x1a=\n" +
 	"\x04Step\x125\n" +
-	"\x05modes\x18\x01 \x03(\v2\x1f.lurie.v1.FirstOrderMethod.ModeR\x05modes\x1ae\n" +
+	"\x05modes\x18\x01 \x03(\v2\x1f.lurie.v1.FirstOrderMethod.ModeR\x05modes\x1ay\n" +
 	"\aAverage\x12.\n" +
 	"\x02of\x18\x01 \x01(\v2\x1e.lurie.v1.FirstOrderMethod.SumR\x02of\x12\x14\n" +
 	"\x05theta\x18\x02 \x01(\tR\x05theta\x12\x14\n" +
-	"\x05after\x18\x03 \x01(\bR\x05after\x1a\xcb\x01\n" +
+	"\x05after\x18\x03 \x01(\bR\x05after\x12\x12\n" +
+	"\x04pick\x18\x04 \x01(\bR\x04pick\x1a\xcb\x01\n" +
 	"\x05Epoch\x12\x16\n" +
 	"\x06length\x18\x01 \x01(\x03R\x06length\x122\n" +
 	"\x04keep\x18\x02 \x03(\v2\x1e.lurie.v1.FirstOrderMethod.SumR\x04keep\x12<\n" +

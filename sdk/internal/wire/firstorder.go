@@ -64,7 +64,7 @@ func encodeEpoch(e *firstorder.Epoch) *pb.FirstOrderMethod_Epoch {
 	}
 	epoch := &pb.FirstOrderMethod_Epoch{Length: e.Length, Keep: Map(e.Keep, encodeSum), Restart: Map(e.Restart, encodeSum)}
 	if a := e.Average; a != nil {
-		epoch.Average = &pb.FirstOrderMethod_Average{Of: encodeSum(a.Of), Theta: a.Theta.String(), After: a.After}
+		epoch.Average = &pb.FirstOrderMethod_Average{Of: encodeSum(a.Of), Theta: a.Theta.String(), After: a.After, Pick: a.Pick}
 	}
 	return epoch
 }
@@ -171,7 +171,7 @@ func (d *ruleDecoder) epoch(e *pb.FirstOrderMethod_Epoch) *firstorder.Epoch {
 	}
 	epoch := &firstorder.Epoch{Length: e.GetLength(), Keep: Map(e.GetKeep(), d.sum), Restart: Map(e.GetRestart(), d.sum)}
 	if a := e.GetAverage(); a != nil {
-		epoch.Average = &firstorder.Average{Of: d.sum(a.GetOf()), Theta: d.number(a.GetTheta()), After: a.GetAfter()}
+		epoch.Average = &firstorder.Average{Of: d.sum(a.GetOf()), Theta: d.number(a.GetTheta()), After: a.GetAfter(), Pick: a.GetPick()}
 	}
 	return epoch
 }
