@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -82,14 +83,15 @@ func (f *File) Write(w io.Writer) error {
 	return json.MarshalEncode(encoder, f, json.Deterministic(true))
 }
 
-// Parse reads a file, and makes sure that its description is well formed.
+// Parse reads a file, and makes sure that its description is well formed. If the
+// text is a proof file in this format, but a damaged one, the error is a [*lmi.Flaw].
 func Parse(text []byte) (*File, error) {
 	var head struct {
 		Format *int `json:"format"`
 	}
-	switch err := json.Unmarshal(text, &head); {
+	switch err := json.Unmarshal(text, &head, jsontext.AllowDuplicateNames(true)); {
 	case err != nil:
-		return nil, notProof(err)
+		return nil, errors.New("not a proof file: " + explain(err))
 	case head.Format == nil:
 		return nil, errors.New(`not a proof file: it has no "format" ("lurie certify --save" writes one)`)
 	case *head.Format != format:
@@ -97,23 +99,24 @@ func Parse(text []byte) (*File, error) {
 	}
 	var f File
 	if err := json.Unmarshal(text, &f, json.RejectUnknownMembers(true)); err != nil {
-		return nil, notProof(err)
+		return nil, &lmi.Flaw{Reason: "the file is damaged: " + explain(err)}
 	}
 	if err := f.Description.Validate(); err != nil {
-		return nil, fmt.Errorf("its description is malformed: %w", err)
+		return nil, &lmi.Flaw{Reason: "its description is malformed: " + err.Error()}
 	}
 	return &f, nil
 }
 
-func notProof(err error) error {
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		reason := "this kind of value does not belong there (numbers of the proof are strings, such as \"1/3\")"
-		if wrong.Err != nil {
-			reason = wrong.Err.Error()
-		}
-		return fmt.Errorf("not a proof file: at %.200q: %s", wrong.JSONPointer, reason)
+func explain(err error) string {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return strings.TrimPrefix(err.Error(), "jsontext: ")
 	}
-	return fmt.Errorf("not a proof file: %w", err)
+	reason := "this kind of value does not belong there (numbers of the proof are strings, such as \"1/3\")"
+	if wrong.Err != nil {
+		reason = wrong.Err.Error()
+	}
+	return fmt.Sprintf("at %.200q: %s", wrong.JSONPointer, reason)
 }
 
 // Verify rebuilds the inequalities from the description, checks the certificate

@@ -193,17 +193,28 @@ func TestWhatIsNoProofIsBadInput(t *testing.T) {
 		"[]":               "not a proof file",
 		`{"gap": 0.5}`:     "--save",
 		`{"format": 2}`:    "format 2",
-		`{"format": 1}`:    "malformed",
 		good[:len(good)/2]: "not a proof file",
+	} {
+		if _, err := proof.Judge(t.Context(), []byte(text), false); fault.Status(err) != fault.BadInput || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want bad input with %q", err, want)
+		}
+	}
+}
+
+func TestDamagedProofIsNotVerified(t *testing.T) {
+	good := string(fixtures(t)["memory"])
+	for text, want := range map[string]string{
+		`{"format": 1}`: "malformed",
 		strings.Replace(good, `"L": "100"`, `"L": 100`, 1):               "/description/class/L",
 		strings.Replace(good, `"L": "100"`, `"L": "1/0"`, 1):             "divides by zero",
 		strings.Replace(good, `"L": "100"`, `"L": "1", "L": "2"`, 1):     "duplicate",
 		strings.Replace(good, `"index": 1`, `"index": 7`, 1):             "no state 7",
 		strings.Replace(good, `"previous"`, `"x*|² ≤ 0"`, 1):             "letters",
 		strings.Replace(good, `"least_g"`, `"sigma": "1", "least_g"`, 1): "sigma",
+		strings.Replace(good, `"gap"`, `"gap": "1/2", "gap"`, 1):         "duplicate",
 	} {
-		if _, err := proof.Judge(t.Context(), []byte(text), false); fault.Status(err) != fault.BadInput || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want bad input with %q", err, want)
+		if v, err := proof.Judge(t.Context(), []byte(text), false); err != nil || v.Verified || !strings.Contains(v.Reason, want) {
+			t.Errorf("got %+v, %v, want a refusal with %q", v, err, want)
 		}
 	}
 }

@@ -162,7 +162,7 @@ func decimal(x exact.Number) string { return x.BigFloat(64, big.ToNearestEven).T
 func formula(v lmi.Storage) string {
 	var parts []string
 	if len(v.Coordinates) > 0 {
-		parts = append(parts, "⟨z, P·z⟩")
+		parts = append(parts, "⟨ξ, P·ξ⟩")
 	}
 	if len(v.Rows) > 0 {
 		parts = append(parts, "avg ⟨d_j, S·d_j⟩")
@@ -184,7 +184,7 @@ type namedMatrix struct {
 
 func matrices(v lmi.Storage) (named []namedMatrix) {
 	if len(v.Coordinates) > 0 {
-		named = append(named, namedMatrix{"P", "z = (" + strings.Join(v.Coordinates, ", ") + ")", v.P})
+		named = append(named, namedMatrix{"P", "ξ = (" + strings.Join(v.Coordinates, ", ") + ")", v.P})
 	}
 	if len(v.Rows) > 0 {
 		named = append(named, namedMatrix{"S", "d_j = (" + strings.Join(v.Rows, ", ") + ") less its mean over j", v.S})

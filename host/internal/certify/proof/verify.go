@@ -24,11 +24,7 @@ type Verdict struct {
 
 // Judge checks the text of a proof file. What is no proof file at all is bad input.
 func Judge(ctx context.Context, text []byte, latex bool) (*Verdict, error) {
-	file, err := Parse(text)
-	if err != nil {
-		return nil, fault.Input(err)
-	}
-	t, err := file.Verify(ctx)
+	t, err := check(ctx, text)
 	if flaw, ok := errors.AsType[*lmi.Flaw](err); ok {
 		return &Verdict{Reason: flaw.Reason}, nil
 	} else if err != nil {
@@ -39,6 +35,16 @@ func Judge(ctx context.Context, text []byte, latex bool) (*Verdict, error) {
 		v.LaTeX = LaTeX(t)
 	}
 	return v, nil
+}
+
+func check(ctx context.Context, text []byte) (*lmi.Theorem, error) {
+	file, err := Parse(text)
+	if _, damaged := errors.AsType[*lmi.Flaw](err); damaged {
+		return nil, err
+	} else if err != nil {
+		return nil, fault.Input(err)
+	}
+	return file.Verify(ctx)
 }
 
 // Yes reports whether the proof holds.
