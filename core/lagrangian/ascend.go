@@ -37,28 +37,25 @@ type model interface {
 // ascend runs a self-tuning solver from an evaluated r.at. If it goes on from a
 // solution to refine a fit, and fails, that solution stands.
 func (r *run) ascend() Status {
-	var solution []float64
-	status := r.climb(&solution)
-	if status == Converged || solution == nil {
+	var refining refinement
+	status := r.climb(&refining)
+	if status == Converged || refining.solution == nil {
 		return status
 	}
-	copy(r.at.z, solution)
+	copy(r.at.z, refining.solution)
 	r.evaluate(r.at, true)
 	return cmp.Or(r.measure(), Converged)
 }
 
-func (r *run) climb(solution *[]float64) Status {
+func (r *run) climb(refining *refinement) Status {
 	watch, noise, settled := watch{}, leastNoise, false
 	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
 	for {
 		if status := r.measure(); status != running {
 			return status
 		}
-		if optimal := r.optimal(); optimal && r.fitImproves() {
-			if r.feasible() {
-				*solution = append((*solution)[:0], r.at.z...)
-			}
-		} else if optimal {
+		refining.note(r)
+		if r.optimal() && !r.fitImproves() {
 			if settled || r.feasible() {
 				return Converged
 			}
@@ -70,7 +67,7 @@ func (r *run) climb(solution *[]float64) Status {
 		if r.spent() {
 			return IterationLimit
 		}
-		if watch.stalled(r) {
+		if watch.stalled(r) || refining.crawls(r) {
 			return Stalled
 		}
 		switch status := r.advance(noise, exact); {

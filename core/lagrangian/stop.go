@@ -87,3 +87,32 @@ func (w *watch) stalled(r *run) bool {
 	}
 	return r.iterations-w.since > patience
 }
+
+// A refinement goes on from a solution, while that still pays.
+type refinement struct {
+	solution []float64 // the latest point that passed the test
+	since    int
+	misfit   float64
+}
+
+// note keeps r.at if it is a fit that is optimal, or that passes the stated test with next to no misfit.
+func (f *refinement) note(r *run) {
+	if r.problem.Residuals == 0 || r.stage != nil || !r.feasible() {
+		return
+	}
+	if r.optimal() || r.slope <= r.tolerance && -r.objective() <= r.tolerance*r.unit {
+		f.solution = append(f.solution[:0], r.at.z...)
+	}
+}
+
+// crawls reports whether the misfit has taken too long to halve.
+func (f *refinement) crawls(r *run) bool {
+	patience := 8
+	if r.n <= largestFormedHessian {
+		patience = 2 * secantPatience // steps are cheap, and the exact Hessian is still to come
+	}
+	if misfit := -r.objective(); f.solution == nil || misfit < f.misfit/2 {
+		f.since, f.misfit = r.iterations, misfit
+	}
+	return r.iterations-f.since > patience
+}
