@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
 	"os/exec"
@@ -60,6 +61,7 @@ func (r *breadthRow) measure(b *Bench, w workload, size int) (needed need) {
 	seconds := best(func() { r.command[size] = b.Time(exec.Command(b.Lurie, w.words...)) })
 	r.command[size].Seconds = seconds
 	r.api[size] = best(func() { needed = w.call(context.Background()) })
+	log.Printf("%s, size %d: %s", w.name, size, r.times(size))
 	return needed
 }
 

@@ -121,7 +121,7 @@ func (m *maker) modes(count int) sdk.Arg {
 		chain.Data[i*count+m.IntN(count)] += 0.5
 	}
 	return m.arrays("system", input.Entry{Name: "P", Array: chain},
-		input.Entry{Name: "H", Array: m.nearIdentity(0.9, 0.08, count, 6, 6)}, input.Entry{Name: "G", Array: m.normal(1, count, 6)})
+		input.Entry{Name: "H", Array: m.nearIdentity(0.8, 0.05, count, 6, 6)}, input.Entry{Name: "G", Array: m.normal(1, count, 6)})
 }
 
 // samples has features whose sizes fall tenfold, and labels from a noisy linear rule.

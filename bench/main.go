@@ -20,9 +20,10 @@ import (
 // suites holds what each file of this package adds with register.
 var suites = map[string]func(*Bench){}
 
-func register(name string, suite func(*Bench)) bool {
+// register returns its name, so that a variable's declaration can call it.
+func register(name string, suite func(*Bench)) string {
 	suites[name] = suite
-	return true
+	return name
 }
 
 func main() {
