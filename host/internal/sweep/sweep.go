@@ -55,7 +55,7 @@ first:last for every whole number. The verb's own flags may be given, or varied 
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.varied, "vary", nil, "vary a key, as `key=VALUES`; give it once for each")
 	flags.StringVar(&o.out, "out", "", "keep the rows in `FILE`, and resume from it (default: print them)")
-	flags.IntVar(&o.jobs, "jobs", 0, "analyse `N` points at once (default: one for each core)")
+	flags.IntVar(&o.jobs, "jobs", 0, "analyse `N` points at once (default: enough to keep every core busy)")
 	flags.StringVar(&o.shard, "shard", "", "compute only part `K/N` of the points (default: this task of a Slurm job array)")
 	flags.IntVar(&o.slurm, "slurm", 0, "print an sbatch script that runs the sweep as `N` shards")
 	flags.StringSliceVar(&o.chart.columns, "column", nil, "the `COLUMNS` to plot, a panel for each (default: the verb's main figure)")
@@ -163,7 +163,7 @@ func (o *options) sweep(cmd *cobra.Command, p *plan, part shard) error {
 		_ = cmd.Flags().Set("csv", "true")
 	}
 	resumed, began := len(r.table.rows), time.Now()
-	if err := r.finish(cmd.Context(), cmp.Or(o.jobs, runtime.GOMAXPROCS(0))); err != nil {
+	if err := r.finish(cmd.Context(), cmp.Or(o.jobs, defaultJobs())); err != nil {
 		return err
 	}
 	result := summarise(path, r.table)
@@ -176,6 +176,10 @@ func (o *options) sweep(cmd *cobra.Command, p *plan, part shard) error {
 	}
 	return verb.Show(cmd, outcome)
 }
+
+// defaultJobs has work ready for a core whose point is waiting for its plugin. On
+// the bench suite "sweep" that saves about a tenth.
+func defaultJobs() int { return runtime.GOMAXPROCS(0) * 3 / 2 }
 
 // destination gives each task of a job array a file of its own, since they all run one command.
 func (o *options) destination(cmd *cobra.Command, part shard) (path, next string) {
