@@ -10,28 +10,34 @@ import (
 	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
 )
 
-// The dense route forms D. It leaves out the R of the likeliest node, which is
-// minus the sum of the others, so that D has no eigenvalue but its own.
+// The dense route forms D. It leaves out the one block that the others determine, so that D
+// has no eigenvalue but its own: the R of the likeliest node, or the X̄ of unsplit moments.
 
 // Below this size of step, rounding near the roots of unity would show in the gap of a periodic chain.
 const tinyStep = 1e-4
 
-func (op *operator) likeliest() (from, to int) {
-	from = (floats.MaxIdx(op.chain.Pi) + 1) * op.width
+func (op *operator) omitted() (from, to int) {
+	if !op.unsplit {
+		from = (floats.MaxIdx(op.pi) + 1) * op.width
+	}
 	return from, from + op.width
 }
 
 func (op *operator) shorten(x []float64) []float64 {
-	from, to := op.likeliest()
+	from, to := op.omitted()
 	return slices.Concat(x[:from], x[to:])
 }
 
 func (op *operator) lengthen(x, short []float64) {
-	from, to := op.likeliest()
+	from, to := op.omitted()
 	copy(x[:from], short)
 	clear(x[from:to])
 	copy(x[to:], short[from:])
-	floats.Sub(x[from:to], op.sumOfRest(x))
+	if op.unsplit {
+		op.total(x)
+	} else {
+		floats.Sub(x[from:to], op.sumOfRest(x))
+	}
 }
 
 func (op *operator) matrix() blas64.General {
@@ -63,9 +69,9 @@ func (op *operator) denseFixedPoint(source []float64) ([]float64, error) {
 // denseEvolve visits the lifted X̄ at each of the steps, which are in order.
 func (op *operator) denseEvolve(ctx context.Context, steps []int64, visit visitor) error {
 	op.unit = 1
-	start := op.start()
-	defer op.space.Put(start)
-	d, x := op.matrix(), op.shorten(start)
+	long := op.start()
+	defer op.space.Put(long)
+	d, x := op.matrix(), op.shorten(long)
 	silenceUnexcited(d, x)
 	ladder, k := dense.NewLadder(d), int64(0)
 	for i, step := range steps {
@@ -73,7 +79,8 @@ func (op *operator) denseEvolve(ctx context.Context, steps []int64, visit visito
 			return err
 		}
 		x, k = ladder.Advance(x, step-k), step
-		visit(i, op.bar(x))
+		op.lengthen(long, x)
+		visit(i, op.bar(long))
 	}
 	return nil
 }

@@ -32,6 +32,11 @@ const (
 	// After so many failed leaps in a row, or stretches in all, the march gives up
 	// unless its pace will reach the end within mostStretches more.
 	patientFailures, patientStretches, mostStretches = 12, 1000, 2000
+	// mostDoubt bounds an estimate of the relative error that is far on the safe side.
+	mostDoubt = 1e-5
+	// A bare or unstable system begins with so many careful steps, within so much work. A march
+	// that has to begin again takes carefulGrowth times more, up to about a minute's work.
+	firstCareful, firstCarefulWork, carefulGrowth, mostCarefulWork = 2000, 5e9, 10, 1e12
 	// leastUnit is where a state that keeps falling counts as zero.
 	leastUnit = 1e-300
 )
@@ -48,48 +53,77 @@ type marcher struct {
 	done    int // targets visited
 	visit   visitor
 
+	careful int64   // how many steps to take one by one, unsplit
+	doubt   float64 // the share of the state that errors so far may have grown to
+
 	reach    int64 // of the last polynomial stretch
 	ambition int64 // the longest leap worth trying
 	failures int
 }
 
-// march visits the lifted X̄ at each of the targets, which are in order.
-func (op *operator) march(ctx context.Context, targets []int64, visit visitor) error {
-	m := &marcher{op: op, state: op.start(), unit: 1, targets: targets, visit: visit, ambition: MaxStep}
-	defer func() { op.space.Put(m.state) }()
-	for stretch := 0; ; stretch++ {
-		if m.done < len(targets) && targets[m.done] == m.k {
-			m.emit(op.bar(m.state))
+// errAmplified reports that a mode which the state held too little of to resolve has outgrown the rest.
+var errAmplified = fmt.Errorf("%w: the result hangs on a mode that is all but absent at the start", ErrNoConvergence)
+
+// march visits the lifted X̄ at each of the targets, which are in order. If it cannot vouch
+// for them, it begins again with more of the first steps taken one by one, unsplit.
+func (op *operator) march(ctx context.Context, targets []int64, visit visitor) (err error) {
+	careful := 0.0
+	if !op.model.given.Centre || op.model.gaps[2] < 0 {
+		careful = min(firstCareful, firstCarefulWork/op.work())
+	}
+	for err = errAmplified; errors.Is(err, errAmplified) && careful*op.work() <= mostCarefulWork && careful <= longestUnsplit; {
+		m := &marcher{op: op, unit: 1, targets: targets, visit: visit, ambition: MaxStep, careful: int64(careful)}
+		err = m.run(ctx)
+		careful = max(carefulGrowth*careful, firstCareful/carefulGrowth)
+	}
+	return err
+}
+
+func (m *marcher) run(ctx context.Context) error {
+	split, model, last := m.op, m.op.model, m.targets[len(m.targets)-1]
+	m.op = model.operator(shape{m.op.order, true, true})
+	m.state = m.op.start()
+	defer func() { split.space.Put(m.state) }()
+	for stretches := 0; ; {
+		if m.k == m.careful && m.op.unsplit {
+			m.op = split
+			split.split(m.state)
 		}
-		if m.done == len(targets) {
-			return nil
+		if m.done < len(m.targets) && m.targets[m.done] == m.k {
+			m.emit(m.op.bar(m.state))
 		}
-		if !m.rescale() {
-			for m.done < len(targets) {
-				m.emit(op.bar(m.state))
+		if alive := m.rescale(); m.doubt > mostDoubt {
+			return errAmplified
+		} else if !alive || m.done == len(m.targets) {
+			for m.done < len(m.targets) {
+				m.emit(m.op.bar(m.state))
 			}
 			return nil
 		}
-		op.model.report("trajectory", float64(m.k)/float64(targets[len(targets)-1]))
-		pace := max(m.reach, m.ambition/leapGrowth, 1)
-		if (m.failures >= patientFailures || stretch > patientStretches+m.done) && m.beforeOverflow()/pace > mostStretches {
-			return fmt.Errorf("%w: step %d is out of reach from step %d, because fast modes have not died", ErrNoConvergence, targets[len(targets)-1], m.k)
+		model.report("trajectory", float64(m.k)/float64(last))
+		advance := m.step
+		if m.k >= m.careful {
+			advance, m.doubt = m.advance, m.doubt+carriedTolerance
+			stretches++
 		}
-		if err := m.advance(ctx); err != nil {
+		pace := max(m.reach, m.ambition/leapGrowth, 1)
+		if (m.failures >= patientFailures || stretches > patientStretches+m.done) && model.beforeOverflow(m.op.order, m.left())/pace > mostStretches {
+			return fmt.Errorf("%w: step %d is out of reach from step %d, because fast modes have not died", ErrNoConvergence, last, m.k)
+		}
+		before := m.k
+		if err := advance(ctx); err != nil {
 			return err
+		}
+		// An error may lie in the slowest mode. If that is not known, the error is not followed.
+		if gap, known := model.gaps[m.op.order]; !known {
+			m.doubt = 0
+		} else if m.doubt > 0 && m.k > before {
+			m.doubt *= math.Exp(float64(m.k-before) * math.Log1p(-gap))
 		}
 	}
 }
 
 func (m *marcher) left() int64 { return m.targets[len(m.targets)-1] - m.k }
-
-// beforeOverflow returns the steps left, or those that a growing state can take.
-func (m *marcher) beforeOverflow() int64 {
-	if gap := m.op.model.gaps[m.op.order]; gap < 0 {
-		return int64(min(float64(m.left()), underflowAfter/-gap))
-	}
-	return m.left()
-}
 
 func (m *marcher) toNext() int64 { return m.targets[m.done] - m.k }
 
@@ -125,6 +159,9 @@ func (m *marcher) rescale() bool {
 	// Noise that only transient nodes have must still keep the unit from zero.
 	noise := max(t.noise, 1e-8*t.maxStep)
 	unit := max(m.unit*size, noise)
+	if unit > 0 {
+		m.doubt *= math.Pow(m.unit/unit, float64(op.order))
+	}
 	if overflowed := !dense.Finite(math.Pow(unit, float64(op.order))); overflowed && op.model.gaps[op.order] <= 0 || !dense.Finite(unit) {
 		floats.AddConst(math.NaN(), op.bar(m.state))
 		return false
@@ -185,7 +222,7 @@ func (m *marcher) leapLength(ctx context.Context) (int64, error) {
 	length := min(float64(m.left()), float64(m.ambition), max(leapGrowth*float64(m.k), leapShift/slowModes/4/fastest))
 	steady := m.floor
 	if limit := op.model.limit; limit != nil && op.order == 2 {
-		steady = dense.Trace(limit.bar, op.steps.dim) / m.unit / m.unit
+		steady = limit.size / m.unit / m.unit
 	}
 	if gap < 0 || op.order == 2 && steady < deepestFall {
 		length = min(length, leapFall/math.Abs(math.Log1p(-gap)))

@@ -28,7 +28,7 @@ const (
 	// nearTolerance is enough for the solves when the eigenvalue lies close to the shift, as it mostly does.
 	nearTolerance = 1e-6
 	// The last search by powers may take so many applications and multiply-adds: about a minute.
-	meanBudget, meanWork = 3e5, 2e11
+	meanBudget, meanWork = 3e5, 1e12
 )
 
 // gapOf returns 1 − |1 + λ|, with all its digits.
@@ -48,7 +48,7 @@ func (op *operator) meanGap(ctx context.Context) (float64, error) {
 			return gap, err
 		}
 	}
-	budget := int(min(meanBudget, meanWork/float64((op.steps.v.Rows+op.nodes)*(op.dim+callWork))))
+	budget := int(min(meanBudget, meanWork/op.work()))
 	slow, err := op.slowestMode(ctx, bound)
 	if errors.Is(err, ErrNoConvergence) {
 		if gap, err := op.gapByPowers(ctx, 0, budget); err != nil || math.Abs(gap) >= leastByPowers {

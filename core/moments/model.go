@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lurie-toolbox/lurie/core/markov"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/chain"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
@@ -105,6 +107,9 @@ func New(ctx context.Context, system *markov.System, settings Settings) (*Model,
 	m.x0 = slices.Clone(sampled.X0)
 	for i, c := range m.centre {
 		m.x0[i] -= c
+	}
+	if units := m.steps.units; units != nil {
+		floats.Div(m.x0, units[:len(m.x0)])
 	}
 	n := m.steps.dim
 	m.average, err = dense.NewSchur(dense.Rows(m.steps.average, 0, n, n))

@@ -165,7 +165,7 @@ func largeLearner() *markov.System {
 func TestALargeSystemAgreesWithPlainSteps(t *testing.T) {
 	const last = 2000
 	m, a := solve(t, largeLearner(), Settings{}, []int64{17, 250})
-	op := m.operator(shape{2, true})
+	op := m.operator(shape{order: 2, lifted: true})
 	op.unit = 1
 	x, next, mse := op.start(), op.space.Get(), make([]float64, last+1)
 	for k := range mse {
@@ -241,5 +241,43 @@ func TestTheStableLimitIsWhereTheGapChangesSign(t *testing.T) {
 				t.Errorf("the limit is %g, but the gap at %g is %g", limit, alpha, a.SecondMomentGap)
 			}
 		}
+	})
+}
+
+// The last mode is first reached with a chance of 1e-40, and then outgrows all the rest.
+func TestARemoteUnstableModeKeepsItsDigits(t *testing.T) {
+	const modes, chance = 11, 1e-4
+	rows, h := make([][]float64, modes), slices.Repeat([]float64{1}, modes)
+	for i := range rows {
+		rows[i] = make([]float64, modes)
+		rows[i][i], rows[i][(i+1)%modes] = 1-chance, chance
+	}
+	h[modes-1] = 1.01
+	s := scalarModes(rows, 0, h...)
+	k := newKronecker(s, []float64{0})
+	for range 6000 {
+		k.step()
+	}
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		_, a := solve(t, s, settings, []int64{6000})
+		nearMoments(t, "step 6000", k, a.points[0].MSE, a.points[0].Mean, nil)
+	})
+}
+
+func TestUnitsDoNotMatter(t *testing.T) {
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		turn := func(unit float64) answer {
+			b, coin := jump.NewBuilder(), []float64{0.7, 0.3}
+			b.Switch([]float64{1, 0}, coin, []jump.Mode{
+				{Delta: []float64{-0.4, 0.8 / unit, -0.8 * unit, -0.4}, G: []float64{1, 0}, Next: coin},
+				{Delta: []float64{-1, 0.99 / unit, 0.99 * unit, -1}, G: []float64{0, unit}, Next: []float64{0.5, 0.5}},
+			})
+			_, a := solve(t, must(b.Build()), settings, []int64{50})
+			return a
+		}
+		got, want := turn(1e7), turn(1)
+		near(t, "gap", got.SecondMomentGap, want.SecondMomentGap, 1e-8, 0)
+		near(t, "variance", got.points[0].Covariance[0][0], want.points[0].Covariance[0][0], 1e-8, 0)
+		near(t, "steady variance", got.steady.Covariance[1][1], 1e14*want.steady.Covariance[1][1], 1e-8, 0)
 	})
 }

@@ -20,10 +20,13 @@ const mostPieces, pieceWork = 16, 400_000
 // callWork is what a call of a kernel costs beside its arithmetic.
 const callWork = 50
 
-// A shape names one of the four maps: of first or second moments, of x or of (x, constant).
+// A shape names one of the maps: of first or second moments, and of x or of (x, constant).
 type shape struct {
 	order  int
 	lifted bool
+	// unsplit moments hold X_s in place of R_s, and X̄ only to be read. A tiny step then
+	// loses digits, but a node with a tiny share of the whole keeps all of its own.
+	unsplit bool
 }
 
 // An operator applies D to split moments. A vector holds X̄ and then √nodes × R_s for
@@ -37,8 +40,9 @@ type operator struct {
 	space *krylov.Space
 
 	nodes, dim, width int
-	root              float64 // √nodes
-	unit              float64 // a lifted vector stands for (x / unit, 1)
+	root              float64   // √nodes
+	pi                []float64 // that R is measured from: zero if unsplit
+	unit              float64   // a lifted vector stands for (x / unit, 1)
 
 	grain    int
 	pieces   []workspace
@@ -52,20 +56,22 @@ func (m *Model) operator(s shape) *operator {
 	}
 	nodes := m.chain.Nodes
 	op := &operator{shape: s, model: m, steps: m.steps, chain: m.chain, nodes: nodes, dim: m.steps.dim, root: math.Sqrt(float64(nodes)), unit: 1}
+	if op.pi = m.chain.Pi; s.unsplit {
+		op.pi = make([]float64, nodes)
+	}
 	if s.lifted {
 		op.dim++
 	}
 	if op.width = op.dim; s.order == 2 {
 		op.width = dense.Triangle(op.dim)
 	}
-	if s.lifted {
+	if s.lifted && !s.unsplit {
 		op.space = krylov.NewSpace((nodes+1)*op.width, op.width)
 	} else {
-		op.space = m.operator(shape{s.order, true}).space.Narrow((nodes+1)*op.width, op.width)
+		op.space = m.operator(shape{order: s.order, lifted: true}).space.Narrow((nodes+1)*op.width, op.width)
 	}
 
-	work := 5*(op.width+callWork)*(m.steps.v.Rows+nodes)/nodes + 1
-	op.grain = max((nodes+mostPieces-1)/mostPieces, pieceWork/work, 1)
+	op.grain = max((nodes+mostPieces-1)/mostPieces, int(pieceWork*float64(nodes)/op.work()), 1)
 	op.pieces = make([]workspace, (len(m.chain.In)+op.grain-1)/op.grain)
 	op.rows, op.hubSteps = make([][]float64, len(m.chain.In)), make([][]float64, len(m.chain.In))
 	for hub := nodes; hub < len(op.rows); hub++ {
@@ -75,6 +81,11 @@ func (m *Model) operator(s shape) *operator {
 	return op
 }
 
+// work returns about how many multiply-adds an application takes.
+func (op *operator) work() float64 {
+	return 5 * float64(op.width+callWork) * float64(op.steps.v.Rows+op.nodes)
+}
+
 func (op *operator) bar(x []float64) []float64 { return x[:op.width] }
 
 func (op *operator) rest(x []float64, node int) []float64 { return x[(node+1)*op.width:][:op.width] }
@@ -82,22 +93,25 @@ func (op *operator) rest(x []float64, node int) []float64 { return x[(node+1)*op
 // whole sets block to √nodes × X_s.
 func (op *operator) whole(block, x []float64, node int) {
 	copy(block, op.rest(x, node))
-	kernel.Axpy(op.root*op.chain.Pi[node], op.bar(x), block)
+	kernel.Axpy(op.root*op.pi[node], op.bar(x), block)
 }
 
 // join overwrites the rest of x with √nodes × X_s, and split turns that back.
 func (op *operator) join(x []float64) { op.spread(x, op.root, op.bar(x)) }
 
 func (op *operator) split(x []float64) {
-	floats.ScaleTo(op.bar(x), 1/op.root, op.sumOfRest(x))
+	op.total(x)
 	op.spread(x, -op.root, op.bar(x))
 }
+
+// total sets X̄ from moments that are joined.
+func (op *operator) total(x []float64) { floats.ScaleTo(op.bar(x), 1/op.root, op.sumOfRest(x)) }
 
 // spread adds scale × π_s × block to the rest of x at each node s.
 func (op *operator) spread(x []float64, scale float64, block []float64) {
 	parallel.For(op.nodes, max(op.grain, pieceWork/op.width), func(from, to int) {
 		for s := from; s < to; s++ {
-			kernel.Axpy(scale*op.chain.Pi[s], block, op.rest(x, s))
+			kernel.Axpy(scale*op.pi[s], block, op.rest(x, s))
 		}
 	})
 }
@@ -115,7 +129,7 @@ func (op *operator) from(law, block []float64) []float64 {
 	x := op.space.Get()
 	copy(x, block)
 	for s, p := range law {
-		floats.ScaleTo(op.rest(x, s), op.root*(p-op.chain.Pi[s]), block)
+		floats.ScaleTo(op.rest(x, s), op.root*(p-op.pi[s]), block)
 	}
 	return x
 }
@@ -175,6 +189,10 @@ func (op *operator) apply(dst, x []float64, shift float64) {
 		kernel.Axpy(1, w.sumR, total)
 		clear(w.sumN)
 		clear(w.sumR)
+	}
+	if op.unsplit {
+		op.total(dst)
+		return
 	}
 	kernel.Axpy(1, sumN, total)
 	op.spread(dst, -1, total)

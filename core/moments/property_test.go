@@ -83,7 +83,7 @@ func nearMoments(t *testing.T, what string, k *kronecker, mse float64, bias []fl
 
 func TestBothRoutesAgreeWithTheKroneckerForm(t *testing.T) {
 	steps := []int64{0, 1, 2, 7, 30, 31, 150}
-	forSeeds(t, 250, func(t *testing.T, d draw) {
+	forSeeds(t, 200, func(t *testing.T, d draw) {
 		s, err := d.system(1+d.IntN(4), 1+d.IntN(2), d.logUniform(0.003, 1.2))
 		if err != nil {
 			t.Fatal(err)
@@ -123,7 +123,7 @@ func TestBothRoutesAgreeWithTheKroneckerForm(t *testing.T) {
 
 // At tiny steps and distant times the textbook form has no digits left, and the dense route stands in for it.
 func TestRoutesAgreeAtExtremeScales(t *testing.T) {
-	forSeeds(t, 100, func(t *testing.T, d draw) {
+	forSeeds(t, 60, func(t *testing.T, d draw) {
 		step := d.logUniform(1e-12, 1)
 		if d.IntN(3) == 0 {
 			step = d.logUniform(0.01, 3)

@@ -26,7 +26,10 @@ type Steady struct {
 }
 
 // A limit is the lifted X̄ of order 2 at the recursion's fixed point.
-type limit struct{ bar []float64 }
+type limit struct {
+	bar  []float64
+	size float64 // its trace, in the balanced units of the operator
+}
 
 // Steady returns the steady state.
 func (m *Model) Steady(ctx context.Context) (*Steady, error) {
@@ -64,8 +67,8 @@ func (m *Model) findLimit(ctx context.Context) (*limit, error) {
 			return nil, fmt.Errorf("the steady state: %w", err)
 		}
 	}
-	lifted := m.operator(shape{2, true})
-	m.limit = &limit{append([]float64(nil), lifted.bar(known)...)}
+	lifted := m.operator(shape{order: 2, lifted: true})
+	m.limit = &limit{m.steps.restore(lifted.bar(known), 2), dense.Trace(known, m.steps.dim)}
 	lifted.space.Put(known)
 	return m.limit, nil
 }
@@ -73,7 +76,7 @@ func (m *Model) findLimit(ctx context.Context) (*limit, error) {
 // extendLimit returns the lifted fixed point of an order from that of the order
 // below. The lower one is the tail of each block of the higher.
 func (m *Model) extendLimit(ctx context.Context, order int, known []float64) ([]float64, error) {
-	op, lifted := m.operator(shape{order: order}), m.operator(shape{order, true})
+	op, lifted := m.operator(shape{order: order}), m.operator(shape{order: order, lifted: true})
 	tail := lifted.width - op.width
 	x, image, source := lifted.space.Zero(), lifted.space.Get(), op.space.Get()
 	defer op.space.Put(source)

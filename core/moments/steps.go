@@ -32,6 +32,7 @@ type steps struct {
 	firstEdge []int // for each node, and then the number of edges
 	firstInto []int // the first row of pu for each vertex, and then the number of rows
 
+	units  []float64 // that each entry of (x, 1) is held in; nil if all are 1
 	shared []sharedEntry
 	drift  []float64 // the constant part of the shared step, if there is one
 
@@ -82,8 +83,15 @@ func newSteps(s *markov.System, pi []float64) *steps {
 			addParts(u, s, term.U)
 			addParts(v, s, term.V)
 			v[t.dim] = term.C
-			floats.ScaleTo(dense.Row(t.pu, at.into+j), e.Probability, u)
-			floats.ScaleTo(dense.Row(t.sent, at.into+j), pi[e.From], v)
+		}
+	}
+	if !s.Centre && len(s.Shared) == 0 {
+		t.balance()
+	}
+	for i, e := range t.edges {
+		for j := range e.terms {
+			floats.ScaleTo(dense.Row(t.pu, e.into+j), s.Edges[i].Probability, dense.Row(t.u, e.from+j))
+			floats.ScaleTo(dense.Row(t.sent, e.into+j), pi[s.Edges[i].From], dense.Row(t.v, e.from+j))
 		}
 	}
 	t.average = dense.Product(blas.Trans, blas.NoTrans, t.pu, t.sent)

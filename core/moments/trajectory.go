@@ -19,6 +19,8 @@ const (
 
 	// Up to this step, a trajectory is computed without asking when the system settles.
 	nearStep = 10_000
+	// Unsplit moments lose a rounding at each step, which up to this many is harmless.
+	longestUnsplit = 10_000_000
 	// A mode is dead after this many of its time constants: e⁻⁴⁰ is below rounding.
 	// After the second number of them, any float64 has underflowed.
 	deadAfter, underflowAfter = 40, 1500
@@ -104,19 +106,31 @@ func (m *Model) evolve(ctx context.Context, order int, steps []int64, visit visi
 	}
 	slices.Sort(targets)
 	visitAll := func(target int, bar []float64) {
+		bar = m.steps.restore(bar, order)
 		for _, i := range asking[targets[target]] {
 			visit(i, bar)
 		}
 	}
 	m.report("trajectory", 0)
-	op, denseUpTo := m.operator(shape{order, true}), denseOrder
+	op, denseUpTo := m.operator(shape{order: order, lifted: true}), denseOrder
 	if targets[len(targets)-1] >= shortestLeap {
 		denseUpTo = distantDenseOrder
 	}
+	direct := m.operator(shape{order, true, m.beforeOverflow(order, targets[len(targets)-1]) <= longestUnsplit})
 	_, err = choose(ctx, op, denseUpTo,
-		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.denseEvolve(ctx, targets, visitAll) },
+		func(ctx context.Context) (struct{}, error) {
+			return struct{}{}, direct.denseEvolve(ctx, targets, visitAll)
+		},
 		func(ctx context.Context) (struct{}, error) { return struct{}{}, op.march(ctx, targets, visitAll) })
 	return err
+}
+
+// beforeOverflow returns steps, or fewer if a growing state cannot take so many.
+func (m *Model) beforeOverflow(order int, steps int64) int64 {
+	if gap := m.gaps[order]; gap < 0 {
+		return int64(min(float64(steps), underflowAfter/math.Log1p(-gap)))
+	}
+	return steps
 }
 
 // settlingTime returns a step past which the moments of an order repeat with the
@@ -140,7 +154,7 @@ func (m *Model) settlingTime(ctx context.Context, order int, last int64) (int64,
 			return 0, err
 		}
 		// The lifted map holds the mean too, and the mean may be half as fast.
-		if mse := m.mse(limit.bar); mse > 0 {
+		if mse := min(m.mse(limit.bar), limit.size); mse > 0 {
 			fall = min(fall, 2*(deadAfter+math.Log1p(kernel.Dot(m.x0, m.x0)/mse)))
 		}
 	}
