@@ -15,6 +15,7 @@ import (
 
 const (
 	// Powers of T find a gap of the first size quickly, and one of the second with enough digits.
+	// On a slow chain, where a linear solve is costly, they are the better way from plainGap on.
 	wideGap, leastByPowers = 0.003, 1e-5
 	// A gap this near to the bound that the second moment gives leaves no room for another.
 	pinned = 1e-6
@@ -43,7 +44,7 @@ func (op *operator) meanGap(ctx context.Context) (float64, error) {
 	}
 	op.model.report("mean radius", 0)
 	bound := second / (1 + math.Sqrt(1-second)) // |E x|² ≤ E|x|², so the mean's gap is no less
-	if math.Abs(bound) >= wideGap {
+	if math.Abs(bound) >= wideGap || math.Abs(bound) >= plainGap && math.IsInf(op.chain.Memory(), 0) {
 		if gap, err := op.gapByPowers(ctx, 0, plainBudget); !errors.Is(err, ErrNoConvergence) && (err != nil || math.Abs(gap) >= leastByPowers) {
 			return gap, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -136,7 +137,7 @@ func (m *Model) Sampled() *markov.System {
 // Stability is how fast a system forgets its start. A gap is 1 minus a spectral radius.
 type Stability struct {
 	MeanGap, SecondMomentGap float64
-	MixingRate               float64 // the chain's second largest eigenvalue modulus
+	MixingRate               float64 // the chain's second largest eigenvalue modulus; NaN if too many crowd it
 }
 
 // Stable reports whether the second moment converges from every start.
@@ -158,17 +159,28 @@ func (m *Model) mixingRate(ctx context.Context) (float64, error) {
 	if m.chain.Period > 1 || m.chain.Closed > 1 {
 		return 1, nil
 	}
-	return m.chainDecay(ctx)
+	decay, err := m.chainDecay(ctx)
+	if err == nil && math.IsNaN(*m.decay) {
+		return math.NaN(), nil
+	}
+	return decay, err
 }
 
+// chainDecay returns the chain's largest eigenvalue modulus inside the unit circle. Nothing
+// else hangs on its value, so if it cannot be resolved it is taken as 1, the worst case.
 func (m *Model) chainDecay(ctx context.Context) (float64, error) {
 	if m.decay == nil {
 		m.report("mixing rate", 0)
 		decay, err := m.chain.Decay(ctx)
-		if err != nil {
-			return 0, fmt.Errorf("the mixing rate: %w", err)
+		if errors.Is(err, ErrNoConvergence) {
+			decay = math.NaN()
+		} else if err != nil {
+			return 0, err
 		}
 		m.decay = &decay
+	}
+	if math.IsNaN(*m.decay) {
+		return 1, nil
 	}
 	return *m.decay, nil
 }
