@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"regexp"
 	"slices"
 	"time"
 
@@ -24,12 +25,16 @@ var _ = register("breadth", func(b *Bench) {
 		"as in CVXPY, or %.2f ns for each multiply-add, as in gonum's dot product.\n", Seconds(search), 1e9*multiplyAdd)
 
 	var rows []breadthRow
+	only := regexp.MustCompile(b.Only)
 	for size := range 3 {
 		m := &maker{Bench: b, Rand: rand.New(rand.NewPCG(b.Seed, uint64(size)))}
 		data, row := m.samples([]int{300, 20_000, 200_000}[size], []int{6, 30, 30}[size]), 0
 		for _, plugin := range plugins.All() {
 			for _, method := range plugin.Methods {
 				for _, w := range m.workloads(method, size, data) {
+					if !only.MatchString(w.name) {
+						continue
+					}
 					if size == 0 {
 						rows = append(rows, breadthRow{name: w.name})
 					}

@@ -20,6 +20,7 @@ type Bench struct {
 	Shared, Scratch string // the acceptance files; a folder for generated inputs
 	Cores           int    // given to each side
 	Quick           bool
+	Only            string
 	Seed            uint64
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 // windDown is how long an interrupted command has to return before it is abandoned.
 const windDown = 300 * time.Millisecond
 
+// headroom is added to what the garbage collector takes to be in use.
+const headroom = 6 << 20
+
 // Main runs the command in os.Args with the given plugins built in, and returns
 // its exit status. To serve one of them, the executable starts itself again.
 func Main(bundled ...sdk.Plugin) int {
@@ -29,6 +33,8 @@ func Main(bundled ...sdk.Plugin) int {
 			return fault.Done
 		}
 	}
+	// Memory that is never touched costs nothing, and spares a short command the first garbage collections.
+	defer runtime.KeepAlive(make([]byte, headroom))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	catalog := &plugins.Catalog{Bundled: bundled}
