@@ -16,7 +16,7 @@ type Instance struct {
 	Groups []Group
 	// N is the number of terms, or 0 if only their shares matter.
 	N exact.Number
-	// ErrorSign is −1 or 1 if each relative error is that multiple of its limit δw.
+	// ErrorSign is 1 if each relative error is δw, and −1 if it has that size and slows the approach to x*.
 	ErrorSign int
 	// Plane, if set, makes the problem two terms in the plane, with the groups'
 	// curvatures along a = (Plane[0], ±Plane[1]) and across it. An error is then −δ(aᵀw, 0).
@@ -43,7 +43,7 @@ func (in Instance) String() string {
 		{in.Spread, "gradients ±σ at x*"},
 		{in.Push, "a constant error at its limit"},
 		{in.Plane != nil, "the largest error against the flattest direction"},
-		{in.ErrorSign < 0, "the largest error against the gradient"},
+		{in.ErrorSign < 0, "the largest error away from x*"},
 		{in.ErrorSign > 0, "the largest error along the gradient"},
 	} {
 		if note.applies {

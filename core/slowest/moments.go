@@ -85,7 +85,11 @@ func (m *model[T]) at(in Instance, extra int) *system[T] {
 // matrices returns the Hessian of group k, and the map from a gradient to its error at δ = 1.
 func (in Instance) matrices(k int) (hessian, direction matrix[exact.Number]) {
 	if in.Plane == nil {
-		return matrix[exact.Number]{{in.Groups[k].Curvature}}, matrix[exact.Number]{{exact.Int(int64(in.ErrorSign))}}
+		curvature, sign := in.Groups[k].Curvature, in.ErrorSign
+		if sign < 0 && curvature.Sign() < 0 {
+			sign = 1 // the gradient itself pushes away from x*
+		}
+		return matrix[exact.Number]{{curvature}}, matrix[exact.Number]{{exact.Int(int64(sign))}}
 	}
 	cos, sin := in.Plane[0], in.Plane[1].Mul(exact.Int(int64(1-2*k)))
 	along, across := in.Groups[0].Curvature, in.Groups[1].Curvature

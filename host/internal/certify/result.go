@@ -203,7 +203,7 @@ func (r *result) whyNot() string {
 		return "the question is undecided. The inequalities have no solution that the solver can find."
 	}
 	return fmt.Sprintf("the question is undecided. Every instance tried converges (the slowest, %s, at the rate %s), "+
-		"but the inequalities have no solution that the solver can find. The method may still fail on a problem that is not quadratic.",
+		"but the inequalities have no solution that the solver can find. The method may still fail on another problem.",
 		w.Instance, report.Number(w.Gap))
 }
 

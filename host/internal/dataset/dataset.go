@@ -125,7 +125,10 @@ func (s *Set) supply(ctx context.Context, call *verb.Call, params []sdk.Param) e
 func (s *Set) describe(ctx context.Context, call *verb.Call) (*firstorder.Method, error) {
 	description, err := call.Describe(ctx)
 	if err != nil && s.least.IsZero() && strings.HasPrefix(err.Error(), "m") {
-		err = fault.Inputf("lambda must be above 0 here: without it the %s loss on %s is not strongly convex (%v)", s.Problem.Loss, s.Problem.File, err)
+		if s.penaltyOut {
+			return nil, fault.Inputf("lambda must be above 0 for %s, which adds the penalty itself", call.Method.Name)
+		}
+		err = fault.Inputf("lambda must be above 0 here: without it the %s loss on %s is not strongly convex", s.Problem.Loss, s.Problem.File)
 	}
 	return description.FirstOrder, err
 }
