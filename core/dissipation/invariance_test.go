@@ -32,10 +32,10 @@ func TestUnitsDoNotMatter(t *testing.T) {
 }
 
 // transformed returns m in the variables T·states and U·tables.
-func transformed(t *testing.T, m *firstorder.Method, T, U exact.Matrix) *firstorder.Method {
-	m = clone(t, m)
+func transformed(m *firstorder.Method, T, U exact.Matrix) *firstorder.Method {
+	m = m.Clone()
 	matrix := map[firstorder.Role]exact.Matrix{firstorder.State: T, firstorder.Mean: U, firstorder.Own: U, firstorder.Other: U}
-	rewrite := func(l *firstorder.Linear) {
+	for _, l := range m.Sums() {
 		*l = l.Substitute(func(role firstorder.Role, k int) firstorder.Linear {
 			if old, ok := exact.Combine(matrix[role], exact.Unit(k)); ok {
 				return firstorder.Combination(role, old)
@@ -47,12 +47,7 @@ func transformed(t *testing.T, m *firstorder.Method, T, U exact.Matrix) *firstor
 		old := slices.Clone(rules)
 		for k := range rules {
 			rules[k] = firstorder.Combination(firstorder.State, by[k]).Substitute(func(_ firstorder.Role, j int) firstorder.Linear { return old[j] })
-			rewrite(&rules[k])
 		}
-	}
-	rewrite(&m.Output)
-	for q := range m.Points {
-		rewrite(&m.Points[q].At)
 	}
 	for _, step := range m.Steps {
 		for _, mode := range step.Modes {
@@ -63,12 +58,6 @@ func transformed(t *testing.T, m *firstorder.Method, T, U exact.Matrix) *firstor
 	}
 	if e := m.Epoch; e != nil {
 		mix(e.Restart, T)
-		for k := range e.Keep {
-			rewrite(&e.Keep[k])
-		}
-		if e.Average != nil {
-			rewrite(&e.Average.Of)
-		}
 	}
 	return m
 }
@@ -88,7 +77,7 @@ func TestStateVariablesDoNotMatter(t *testing.T) {
 		m := describe(t, line)
 		want := figure(certify(t, m, dissipation.Settings{}))
 		for name, bySize := range changes {
-			other := transformed(t, m, bySize[len(m.States)], bySize[len(m.Tables)])
+			other := transformed(m, bySize[len(m.States)], bySize[len(m.Tables)])
 			if got := figure(certify(t, other, dissipation.Settings{})); !near(got, want, 1e-3) || want == 0 {
 				t.Errorf("%s, %s: got %v, want %v", line, name, got, want)
 			}

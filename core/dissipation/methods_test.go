@@ -1,7 +1,6 @@
 package dissipation_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,25 +8,15 @@ import (
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 	"github.com/lurie-toolbox/lurie/core/slowest"
-	"github.com/lurie-toolbox/lurie/plugins/finito"
-	"github.com/lurie-toolbox/lurie/plugins/gradient"
-	"github.com/lurie-toolbox/lurie/plugins/katyusha"
-	"github.com/lurie-toolbox/lurie/plugins/sag"
-	"github.com/lurie-toolbox/lurie/plugins/saga"
-	"github.com/lurie-toolbox/lurie/plugins/sdca"
-	"github.com/lurie-toolbox/lurie/plugins/sg"
-	"github.com/lurie-toolbox/lurie/plugins/svrg"
+	"github.com/lurie-toolbox/lurie/plugins"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
-
-var bundled = slices.Concat(saga.Plugin.Methods, sag.Plugin.Methods, finito.Plugin.Methods, sdca.Plugin.Methods,
-	gradient.Plugin.Methods, sg.Plugin.Methods, svrg.Plugin.Methods, katyusha.Plugin.Methods)
 
 // describe reads a command line such as "gd m=1 L=10".
 func describe(t testing.TB, line string) *firstorder.Method {
 	t.Helper()
 	words := strings.Fields(line)
-	method := bundled[slices.IndexFunc(bundled, func(m sdk.Method) bool { return m.Name == words[0] })]
+	method, _ := plugins.Method(words[0])
 	d, err := method.Describe(sdk.Args(words[1:]...)...)
 	if err != nil {
 		t.Fatalf("%s: %v", line, err)

@@ -1,7 +1,6 @@
 package dissipation_test
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math"
@@ -70,27 +69,16 @@ func (d dice) line(family string) string {
 var families = []string{"saga", "sag", "finito", "sdca", "gd", "heavy-ball", "nesterov", "triple-momentum", "sg", "lsvrg", "svrg", "katyusha",
 	"svrg per-step", "katyusha per-step", "gd horizon", "nesterov horizon", "gradient-flow", "nesterov-flow"}
 
-func clone(t testing.TB, m *firstorder.Method) (c *firstorder.Method) {
-	text, err := json.Marshal(m)
-	if err == nil {
-		err = json.Unmarshal(text, &c)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
-}
-
 // perturb adds to one rule, or point, a small multiple of a variable or of a
 // difference of two. Most such changes move the fixed point, and are drawn again.
-func (d dice) perturb(t testing.TB, m *firstorder.Method) *firstorder.Method {
+func (d dice) perturb(m *firstorder.Method) *firstorder.Method {
 	roles := []firstorder.Role{firstorder.State, firstorder.Read}
 	if len(m.Tables) > 0 {
 		roles = append(roles, firstorder.Mean, firstorder.Own, firstorder.Other, firstorder.OtherRead)
 	}
 	variable := func() firstorder.Linear { return firstorder.Variable(pick(d, roles...), d.IntN(3)) }
 	for range 300 {
-		c := clone(t, m)
+		c := m.Clone()
 		sums, mode := []*firstorder.Linear{&c.Points[d.IntN(len(c.Points))].At}, pick(d, pick(d, c.Steps...).Modes...)
 		for _, rules := range [][]firstorder.Linear{mode.States, mode.Own, mode.Others} {
 			for k := range rules {
@@ -118,7 +106,7 @@ func TestNoCertificateBeatsAnInstance(t *testing.T) {
 			for range *trials {
 				line := d.line(family)
 				m := describe(t, line)
-				for _, m := range []*firstorder.Method{m, d.perturb(t, d.perturb(t, m))} {
+				for _, m := range []*firstorder.Method{m, d.perturb(d.perturb(m))} {
 					if theorem := certify(t, m, settings); theorem != nil {
 						certified++
 						if fault := beaten(t, theorem); fault != "" {

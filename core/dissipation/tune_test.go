@@ -9,12 +9,13 @@ import (
 	"github.com/lurie-toolbox/lurie/core/dissipation"
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
-	"github.com/lurie-toolbox/lurie/plugins/saga"
+	"github.com/lurie-toolbox/lurie/plugins"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
 func ExampleCertify() {
-	d, _ := saga.Plugin.Methods[0].Describe(sdk.Args("n=20", "m=1", "L=10")...)
+	saga, _ := plugins.Method("saga")
+	d, _ := saga.Describe(sdk.Args("n=20", "m=1", "L=10")...)
 	theorem, _ := dissipation.Certify(context.Background(), d.FirstOrder, dissipation.Settings{})
 	fmt.Println(theorem.Gap.Down(3))
 	// Output: 0.0228

@@ -99,16 +99,17 @@ func (x Number) decimal(digits int, round func(Number) Number) string {
 	}
 	const bitsPerDigit = 4
 	exponent := int(float64(x.Log2())*math.Log10(2)) + 2
-	for x.Abs().Cmp(powerOfTen(exponent)) < 0 {
+	for x.Abs().Cmp(PowerOfTen(exponent)) < 0 {
 		exponent--
 	}
-	unit := powerOfTen(exponent - digits + 1)
+	unit := PowerOfTen(exponent - digits + 1)
 	return round(x.Div(unit)).Mul(unit).BigFloat(uint(float64Bits+bitsPerDigit*digits), big.ToNearestEven).Text('g', digits)
 }
 
-func powerOfTen(k int) Number {
+// PowerOfTen returns 10^k.
+func PowerOfTen(k int) Number {
 	if k < 0 {
-		return powerOfTen(-k).Inv()
+		return PowerOfTen(-k).Inv()
 	}
 	return fromBig(new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(k)), nil), bigOne, 0)
 }

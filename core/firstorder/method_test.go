@@ -10,11 +10,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/exact"
 	fo "github.com/lurie-toolbox/lurie/core/firstorder"
-	"github.com/lurie-toolbox/lurie/plugins/finito"
-	"github.com/lurie-toolbox/lurie/plugins/sag"
-	"github.com/lurie-toolbox/lurie/plugins/saga"
-	"github.com/lurie-toolbox/lurie/plugins/sdca"
-	"github.com/lurie-toolbox/lurie/plugins/svrg"
+	"github.com/lurie-toolbox/lurie/plugins"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
@@ -30,8 +26,9 @@ func Example() {
 	// Output: <nil> <nil> x⁺ = x − 1/10·∇g(x)
 }
 
-func describe(t *testing.T, plugin sdk.Plugin, args ...string) *fo.Method {
-	d, err := plugin.Methods[0].Describe(sdk.Args(append(args, "m=2", "L=10", "alpha=1/7")...)...)
+func describe(t *testing.T, name string, args ...string) *fo.Method {
+	method, _ := plugins.Method(name)
+	d, err := method.Describe(sdk.Args(append(args, "m=2", "L=10", "alpha=1/7")...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,20 +54,20 @@ func TestExpansionGivesThePublishedMatrices(t *testing.T) {
 	}
 	point := func(c int) float64 { return []float64{-alpha, 1.0 / n}[c/n] }
 	for _, c := range []struct {
-		plugin sdk.Plugin
+		name string
 		entries
 	}{
-		{saga.Plugin, gradientTable(n)},
-		{sag.Plugin, gradientTable(1)},
-		{finito.Plugin, entries{
+		{"saga", gradientTable(n)},
+		{"sag", gradientTable(1)},
+		{"finito", entries{
 			func(i, r, c int) float64 { return is(r, c)*(1-is(r%n, i)) + is(r, n+i)*point(c) },
 			func(i, r, c int) float64 { return is(r, i) * is(c, i) }, point}},
-		{sdca.Plugin, entries{
+		{"sdca", entries{
 			func(i, r, c int) float64 { return is(r, c) * (1 - alpha*m*n*is(r, i)) },
 			func(i, r, c int) float64 { return -alpha * m * n * is(r, i) * is(c, i) },
 			func(int) float64 { return 1 / (m * n) }}},
 	} {
-		s, err := describe(t, c.plugin, "n=3").Expand(n)
+		s, err := describe(t, c.name, "n=3").Expand(n)
 		if err != nil || len(s.Modes) != n {
 			t.Fatal(s, err)
 		}
@@ -78,7 +75,7 @@ func TestExpansionGivesThePublishedMatrices(t *testing.T) {
 			for r, row := range got {
 				for k, x := range row {
 					if d := x.Float64() - want(r, k); d*d > 1e-28 {
-						t.Errorf("%s: %s[%d][%d] = %v, want %v", c.plugin.Name, name, r, k, x, want(r, k))
+						t.Errorf("%s: %s[%d][%d] = %v, want %v", c.name, name, r, k, x, want(r, k))
 					}
 				}
 			}
@@ -92,7 +89,7 @@ func TestExpansionGivesThePublishedMatrices(t *testing.T) {
 }
 
 func TestFixedPointOfSDCAHoldsTheDualVariables(t *testing.T) {
-	got, err := describe(t, sdca.Plugin, "n=3").FixedPoint()
+	got, err := describe(t, "sdca", "n=3").FixedPoint()
 	want := fo.FixedPoint{Means: exact.Vector{exact.Int(2)}, Rows: exact.Vector{exact.Int(-1)}}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Error(err, diff)
@@ -118,7 +115,7 @@ func TestValidateNamesWhatIsMalformed(t *testing.T) {
 		"needs the number of terms": func(m *fo.Method) { m.Tables = []string{"y"} },
 		"one line":                  func(m *fo.Method) { m.Supplies = []fo.Supply{{Name: "a\nb"}} },
 	} {
-		m := describe(t, svrg.Plugin)
+		m := describe(t, "svrg")
 		edit(m)
 		err := m.Validate()
 		if _, isRule := errors.AsType[*fo.RuleError](err); err == nil || isRule || !strings.Contains(err.Error(), want) {

@@ -127,14 +127,14 @@ func (m *Method) checkEpoch() error {
 	if a := m.Epoch.Average; a != nil && a.Theta.Cmp(exact.Int(1)) < 0 {
 		return broken("the weights of the average grow by theta = %s, but theta must be at least 1", a.Theta.Short())
 	}
-	if out := m.Epoch.Restarted(m.Output); len(out) != 1 || !out[0].Coefficient.Equal(exact.Int(1)) {
+	if out := m.Epoch.restarted(m.Output); len(out) != 1 || !out[0].Coefficient.Equal(exact.Int(1)) {
 		return broken("under epochs the output must be a kept row or the average")
 	}
 	return nil
 }
 
-// Restarted returns what a function of the shared variables is just after a
+// restarted returns what a function of the shared variables is just after a
 // restart, in terms of Kept and Averaged.
-func (e *Epoch) Restarted(l Linear) Linear {
+func (e *Epoch) restarted(l Linear) Linear {
 	return l.Substitute(func(_ Role, k int) Linear { return e.Restart[k] })
 }

@@ -21,21 +21,21 @@ type Column struct {
 	Text    []string  // the cells as written; nil if each is a number or empty
 }
 
-// SameName reports whether two column names differ only in case and spaces.
-func SameName(a, b string) bool {
+// sameName reports whether two column names differ only in case and spaces.
+func sameName(a, b string) bool {
 	return strings.EqualFold(strings.Join(strings.Fields(a), ""), strings.Join(strings.Fields(b), ""))
 }
 
 // Has reports whether a column has the name, whatever its case and spaces.
 func (t *Table) Has(name string) bool {
-	return slices.ContainsFunc(t.Columns, func(c Column) bool { return SameName(c.Name, name) })
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return sameName(c.Name, name) })
 }
 
 // Column returns the one column that has the name, whatever its case and spaces.
 func (t *Table) Column(name string) (*Column, error) {
 	var found *Column
 	for i := range t.Columns {
-		if column := &t.Columns[i]; SameName(column.Name, name) {
+		if column := &t.Columns[i]; sameName(column.Name, name) {
 			if found != nil {
 				return nil, fmt.Errorf("%s: two columns are named %q", t.File, name)
 			}

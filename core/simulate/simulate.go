@@ -81,8 +81,8 @@ func (s Settings) Together(m *firstorder.Method, rows *input.Rows) (int, error) 
 	return int(float64(s.Memory) / bytes), nil
 }
 
-// StepsPerEpoch returns n for a method that reads single terms, and otherwise 1.
-func StepsPerEpoch(m *firstorder.Method, n int) int {
+// stepsPerEpoch returns n for a method that reads single terms, and otherwise 1.
+func stepsPerEpoch(m *firstorder.Method, n int) int {
 	if m.Has(firstorder.Sample) || m.Has(firstorder.Component) || len(m.Tables) > 0 {
 		return n
 	}
@@ -134,7 +134,7 @@ func OnData(ctx context.Context, m *firstorder.Method, p *regression.Problem, mi
 
 // plan returns empty records for the epochs to measure. A horizon ends the run.
 func (p *program) plan(epochs int) []Record {
-	length := int64(StepsPerEpoch(p.method, p.problem.Rows.Count))
+	length := int64(stepsPerEpoch(p.method, p.problem.Rows.Count))
 	last := int64(epochs) * length
 	if p.method.Schedule == firstorder.Horizon {
 		last = min(last, int64(len(p.steps)))

@@ -3,7 +3,6 @@ package slowest
 import (
 	"context"
 	"math"
-	"math/big"
 
 	"github.com/lurie-toolbox/lurie/core/exact"
 )
@@ -40,13 +39,7 @@ func (d decimal) value() exact.Number {
 	case d < 0:
 		return (-d).value().Neg()
 	}
-	exponent := int64(d-1)/perDecade - decades
-	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(max(exponent, -exponent)), nil)
-	scale := exact.FromRat(new(big.Rat).SetInt(power))
-	if exponent < 0 {
-		scale = scale.Inv()
-	}
-	return exact.Frac(leastMantissa+int64(d-1)%perDecade, leastMantissa).Mul(scale)
+	return exact.Frac(leastMantissa+int64(d-1)%perDecade, leastMantissa).Mul(exact.PowerOfTen(int((d-1)/perDecade - decades)))
 }
 
 // firstFalse returns a decimal at which holds is false, next to one at which it is

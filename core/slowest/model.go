@@ -151,12 +151,3 @@ func (m *model[T]) change(in Instance) matrix[T] {
 	}
 	return assemble(m.blocks(in), m.at(in, 0).terms(m.steps[0]))
 }
-
-// diagonal returns a square matrix with c at the places from first up to end on its diagonal.
-func diagonal[T number[T]](size, first, end int, c T) matrix[T] {
-	a := newMatrix[T](size, size)
-	for i := first; i < end; i++ {
-		a[i][i] = c
-	}
-	return a
-}

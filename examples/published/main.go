@@ -16,19 +16,9 @@ import (
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/core/slowest"
-	"github.com/lurie-toolbox/lurie/plugins/finito"
-	"github.com/lurie-toolbox/lurie/plugins/gradient"
-	"github.com/lurie-toolbox/lurie/plugins/katyusha"
-	"github.com/lurie-toolbox/lurie/plugins/sag"
-	"github.com/lurie-toolbox/lurie/plugins/saga"
-	"github.com/lurie-toolbox/lurie/plugins/sdca"
-	"github.com/lurie-toolbox/lurie/plugins/sg"
-	"github.com/lurie-toolbox/lurie/plugins/svrg"
+	"github.com/lurie-toolbox/lurie/plugins"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
-
-var methods = slices.Concat(gradient.Plugin.Methods, saga.Plugin.Methods, sag.Plugin.Methods, finito.Plugin.Methods,
-	sdca.Plugin.Methods, sg.Plugin.Methods, svrg.Plugin.Methods, katyusha.Plugin.Methods)
 
 // A claim is a published figure, as a formula in the parameters of a command line.
 type claim struct{ command, source, formula string }
@@ -51,7 +41,7 @@ type row struct{ published, certified, instance float64 }
 
 func (t table) compare(ctx context.Context, c claim) (row, error) {
 	words := strings.Fields(c.command)
-	method := methods[slices.IndexFunc(methods, func(m sdk.Method) bool { return m.Name == words[0] })]
+	method, _ := plugins.Method(words[0])
 	method.Params = append(slices.Clip(method.Params), sdk.Param{Name: "gap", Optional: true}, sdk.Param{Name: "published", Default: c.formula})
 	values, err := sdk.Resolve(method.Params, sdk.Args(words[1:]...))
 	if err != nil {

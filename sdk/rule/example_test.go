@@ -66,3 +66,16 @@ func ExampleBuilder_Epoch() {
 	//   z⁺ = x
 	// output: x
 }
+
+func ExampleBuilder_Supply() {
+	b := rule.NewBuilder()
+	b.Assume(exact.Int(0), exact.Int(10))
+
+	x := b.State("x")
+	w := b.Grad(x)
+	b.Next(x, x.Minus(w.Times(exact.Frac(1, 10))))
+	b.Supply("restricted secant", exact.Int(0), rule.Dot(x, x.Minus(w)))
+	method, _ := b.Build()
+	fmt.Println(method.Assumptions()[2])
+	// Output: the method's own supply rate "restricted secant", taken on trust: E[⟨x, x − ∇g(x)⟩] ≤ 0, with all measured from the fixed point
+}

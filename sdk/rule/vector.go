@@ -17,7 +17,7 @@ func variable(role firstorder.Role, index int) Vector {
 func (v Vector) Plus(w Vector) Vector { return Vector{v.sum.Plus(exact.Int(1), w.sum)} }
 
 // Minus returns v − w.
-func (v Vector) Minus(w Vector) Vector { return Vector{v.sum.Plus(exact.Int(-1), w.sum)} }
+func (v Vector) Minus(w Vector) Vector { return Vector{v.sum.Minus(w.sum)} }
 
 // Times returns c·v.
 func (v Vector) Times(c exact.Number) Vector { return Vector{v.sum.Times(c)} }

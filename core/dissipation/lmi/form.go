@@ -144,37 +144,3 @@ func (f form) add(g form) form { return f.plus(one, g) }
 func (f form) minus(g form) form { return f.plus(minusOne, g) }
 
 func (f form) times(c exact.Number) form { return form(nil).plus(c, f) }
-
-// A triple is a point x with a function's gradient and value there, measured
-// from x*: the value is f(x) − f(x*) − ⟨∇f(x*), x − x*⟩, so x* is the zero triple.
-type triple struct {
-	name    string
-	x, grad vector
-	value   form
-}
-
-var optimum = triple{name: "*"}
-
-// interpolation returns h(p, q) and h(q, p), which are nonnegative for every
-// function with curvature from l to L. With Δ = p − q,
-//
-//	h(p, q) = (L − l)(ΔF − ⟨g_q, Δx⟩) − ½|Δg|² − ½lL|Δx|² + l⟨Δg, Δx⟩
-//	        = ½⟨Δg − lΔx, LΔx − Δg⟩ + (L − l)(ΔF − ½⟨g_p + g_q, Δx⟩),
-//
-// and swapping p and q changes the sign of the last term only.
-func interpolation(p, q triple, l, L exact.Number) (pq, qp form) {
-	dx, dg := p.x.minus(q.x), p.grad.minus(q.grad)
-	half := one.Shift(-1)
-	even := inner(dg.plus(l.Neg(), dx).times(half), dx.times(L).minus(dg))
-	odd := p.value.minus(q.value).minus(inner(p.grad.add(q.grad).times(half), dx)).times(L.Sub(l))
-	return even.add(odd), even.minus(odd)
-}
-
-// valueAbove returns the value at x of a function with curvature at least l, in
-// terms of a new symbol that is nonnegative even if l is not.
-func (s *symbols) valueAbove(l exact.Number, x vector) form {
-	if l.Sign() >= 0 {
-		return s.value()
-	}
-	return s.value().plus(l.Shift(-1), inner(x, x))
-}

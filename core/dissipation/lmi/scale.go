@@ -30,17 +30,16 @@ func (u units) of(role firstorder.Role, k int) exact.Number {
 	return one
 }
 
-// measure rewrites l for variables that are measured in their units, and
-// measures the result in unit.
-func (u units) measure(l firstorder.Linear, unit exact.Number) firstorder.Linear {
+// measure rewrites l for variables that are measured in their units.
+func (u units) measure(l firstorder.Linear) firstorder.Linear {
 	l = slices.Clone(l)
 	for k, t := range l {
-		l[k].Coefficient = t.Coefficient.Mul(u.of(t.Role, t.Index)).Div(unit)
+		l[k].Coefficient = t.Coefficient.Mul(u.of(t.Role, t.Index))
 	}
 	return l.Plus(u.led(l), firstorder.Variable(firstorder.State, u.leader))
 }
 
-// original undoes measure, at the unit 1.
+// original undoes measure.
 func (u units) original(l firstorder.Linear) firstorder.Linear {
 	l = l.Plus(u.led(l).Neg(), firstorder.Variable(firstorder.State, u.leader))
 	for k, t := range l {
@@ -54,15 +53,21 @@ func (u units) led(l firstorder.Linear) exact.Number {
 	return l.Row(firstorder.State, len(u.follows)).Dot(u.follows)
 }
 
-// measureStates is measureEach for the rules of the shared variables.
-func (u units) measureStates(rules []firstorder.Linear, frequency exact.Number) []firstorder.Linear {
-	rules = u.measureEach(rules, u.states.Times(frequency))
+// measureResults puts the result of each rule, in place, in its own unit.
+func measureResults(rules []firstorder.Linear, units exact.Vector) {
+	for k, rule := range rules {
+		rules[k] = rule.Times(units[k].Inv())
+	}
+}
+
+// measureStates is measureResults for the rules of the shared variables.
+func (u units) measureStates(rules []firstorder.Linear, frequency exact.Number) {
+	measureResults(rules, u.states.Times(frequency))
 	for k, multiple := range u.follows {
 		if !multiple.IsZero() {
 			rules[k] = rules[k].Plus(multiple.Neg(), rules[u.leader])
 		}
 	}
-	return rules
 }
 
 // follow finds the shared variables that stay close together, as a momentum
@@ -89,14 +94,6 @@ func (u *units) follow(m *firstorder.Method, fixed firstorder.FixedPoint) {
 			u.follows[k] = exact.Int(int64(e.Sign() * fixed.States[u.leader].Sign()))
 		}
 	}
-}
-
-func (u units) measureEach(rules []firstorder.Linear, unit exact.Vector) []firstorder.Linear {
-	measured := make([]firstorder.Linear, len(rules))
-	for k, rule := range rules {
-		measured[k] = u.measure(rule, unit[k])
-	}
-	return measured
 }
 
 // newUnits takes each size from the fixed point, or else from the largest term
@@ -133,8 +130,8 @@ func (u units) infer(sizes exact.Vector, role firstorder.Role, rules []firstorde
 		if !u.of(role, k).IsZero() {
 			continue
 		}
-		for _, t := range u.measure(rule, frequency) {
-			if size := t.Coefficient.Abs(); size.Cmp(sizes[k]) > 0 {
+		for _, t := range u.measure(rule) {
+			if size := t.Coefficient.Abs().Div(frequency); size.Cmp(sizes[k]) > 0 {
 				sizes[k] = size
 			}
 		}
@@ -160,55 +157,37 @@ func frequency(m *firstorder.Method) exact.Number {
 
 // normalise sets s.scaled: the method in its units, on a class with L = 1.
 func (s *System) normalise(fixed firstorder.FixedPoint) {
-	m := *s.Method
-	s.Frequency = frequency(&m)
-	u := newUnits(&m, fixed, s.Frequency)
-	u.follow(&m, fixed)
-	s.units, s.scaled, s.Rest = u, &m, fixed
-	m.Class, m.Output = scaledClass(m.Class), u.measure(m.Output, one)
-	m.Points = changed(m.Points, func(p *firstorder.Point) { p.At = u.measure(p.At, one) })
-	m.Inputs = changed(m.Inputs, func(in *firstorder.Input) { in.Absolute = in.Absolute.Div(u.gradient) })
-	m.Steps = changed(m.Steps, func(step *firstorder.Step) {
-		step.Modes = changed(step.Modes, func(mode *firstorder.Mode) {
-			mode.States = u.measureStates(mode.States, s.Frequency)
-			mode.Own, mode.Others = u.measureEach(mode.Own, u.tables), u.measureEach(mode.Others, u.tables)
-		})
-	})
-	m.Supplies = changed(m.Supplies, func(supply *firstorder.Supply) {
-		supply.Products = changed(supply.Products, func(p *firstorder.Product) {
-			p.Left, p.Right = u.measure(p.Left, one), u.measure(p.Right, one)
-		})
-	})
+	m := s.Method.Clone()
+	s.Frequency = frequency(m)
+	u := newUnits(m, fixed, s.Frequency)
+	u.follow(m, fixed)
+	s.units, s.scaled, s.Rest = u, m, fixed
+	for _, l := range m.Sums() {
+		*l = u.measure(*l)
+	}
+	for _, step := range m.Steps {
+		for _, mode := range step.Modes {
+			u.measureStates(mode.States, s.Frequency)
+			measureResults(mode.Own, u.tables)
+			measureResults(mode.Others, u.tables)
+		}
+	}
 	if m.Epoch != nil {
-		m.Epoch = u.measureEpoch(*m.Epoch)
+		u.measureStates(m.Epoch.Restart, one)
 	}
+	for k, in := range m.Inputs {
+		m.Inputs[k].Absolute = in.Absolute.Div(u.gradient)
+	}
+	scaleClass(&m.Class)
 }
 
-func (u units) measureEpoch(e firstorder.Epoch) *firstorder.Epoch {
-	e.Keep = changed(e.Keep, func(row *firstorder.Linear) { *row = u.measure(*row, one) })
-	e.Restart = u.measureStates(e.Restart, one)
-	if e.Average != nil {
-		e.Average = new(*e.Average)
-		e.Average.Of = u.measure(e.Average.Of, one)
-	}
-	return &e
-}
-
-func scaledClass(c firstorder.Class) firstorder.Class {
+func scaleClass(c *firstorder.Class) {
 	L := c.L
 	c.L, c.LeastG, c.LeastF, c.Regulariser = one, c.LeastG.Div(L), c.LeastF.Div(L), c.Regulariser.Div(L)
-	c.Components = changed(c.Components, func(f *firstorder.Curvature) { f.Least, f.L = f.Least.Div(L), f.L.Div(L) })
+	for j, f := range c.Components {
+		c.Components[j] = firstorder.Curvature{Least: f.Least.Div(L), L: f.L.Div(L)}
+	}
 	if c.Sigma2 != nil {
 		c.Sigma2 = new(c.Sigma2.Div(L).Div(L))
 	}
-	return c
-}
-
-// changed returns a copy of list with change applied to each element.
-func changed[T any](list []T, change func(*T)) []T {
-	list = slices.Clone(list)
-	for k := range list {
-		change(&list[k])
-	}
-	return list
 }

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation"
@@ -18,7 +16,6 @@ import (
 	"github.com/lurie-toolbox/lurie/core/slowest"
 	"github.com/lurie-toolbox/lurie/host/internal/certify/proof"
 	"github.com/lurie-toolbox/lurie/host/internal/fault"
-	"github.com/lurie-toolbox/lurie/host/internal/read"
 	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/sdpa"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
@@ -154,35 +151,4 @@ func (o options) deliver(r *result, t *lmi.Theorem) error {
 		}
 		return sdpa.Write(w, problem, objective, note)
 	})
-}
-
-// Commands returns verify.
-func Commands() []*cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "verify FILE",
-		Short: "Check a saved proof, with no plugin and no solver",
-		Long: `Verify rebuilds the inequalities from the description in a file that "certify --save" wrote, checks
-its certificate in exact arithmetic, and prints what is proved. The exit status is 1 if nothing is.`,
-		Example: "  lurie verify proof.json",
-		Args: func(_ *cobra.Command, words []string) error {
-			if len(words) != 1 {
-				return fault.Inputf("name one proof file, as \"lurie certify METHOD ... --save FILE\" writes it")
-			}
-			return nil
-		},
-	}
-	latex := cmd.Flags().Bool("latex", false, latexUsage)
-	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		text, err := read.Text(words[0])
-		if err != nil {
-			return fault.Input(err)
-		}
-		start := time.Now()
-		verdict, err := proof.Judge(cmd.Context(), []byte(text), *latex)
-		if err != nil {
-			return fmt.Errorf("%s: %w", words[0], err)
-		}
-		return verb.Show(cmd, verb.Outcome{Result: verdict, Engine: time.Since(start)})
-	}
-	return []*cobra.Command{cmd}
 }

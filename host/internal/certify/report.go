@@ -1,0 +1,117 @@
+package certify
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/lurie-toolbox/lurie/host/internal/certify/proof"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
+)
+
+func (r *result) Report(page *report.Page) {
+	if !r.Certified {
+		page.Say("No certificate: %s", r.Reason)
+		proof.List(page, "Assumptions", r.Assumptions)
+		page.Say("%s", r.advice())
+		return
+	}
+	page.Say("Certified: %s.", proof.Headline(r.theorem))
+	proof.List(page, "Assumptions", r.Assumptions)
+	proof.List(page, "Proved, in exact arithmetic", r.Statement)
+	for _, paragraph := range []string{r.practice(), r.tightness(), strings.Join(r.written, " ")} {
+		if paragraph != "" {
+			page.Say("%s", paragraph)
+		}
+	}
+}
+
+func (r *result) practice() string {
+	var costs []string
+	for _, c := range []struct {
+		count float64
+		unit  string
+	}{{r.PerDigit.Time, "units of time"}, {r.PerDigit.Epochs, "epochs"}, {r.PerDigit.Iterations, "iterations"}, {r.PerDigit.Passes, "passes over the data"}} {
+		if c.count > 0 {
+			costs = append(costs, report.Digits(c.count, 3)+" "+c.unit)
+		}
+	}
+	if len(costs) == 0 {
+		return ""
+	}
+	where := ""
+	if r.theorem.Floor.Sign() > 0 {
+		where = " above the floor"
+	}
+	return fmt.Sprintf("Each digit of the squared error%s takes %s.", where, strings.Join(costs, ", or "))
+}
+
+func share(part, whole float64) string {
+	return report.Digits(min(100, math.Floor(1000*part/whole)/10), 4) + "%"
+}
+
+func (r *result) tightness() string {
+	w := r.worst
+	switch {
+	case w == nil:
+		return ""
+	case r.Bound != nil:
+		return fmt.Sprintf("The slowest instance found, %s, reaches %s, which is %s of the certified bound.",
+			w.Instance, report.Digits(w.Bound, 6), share(w.Bound, *r.Bound))
+	}
+	figure := "gap"
+	if r.Decay != nil {
+		figure = "decay"
+	}
+	text := fmt.Sprintf("The slowest instance found, %s, has %s %s. The certificate reaches %s of that.",
+		w.Instance, figure, report.Digits(w.Gap, 6), share(r.theorem.Gap.Float64(), w.Gap))
+	if w.Noisiest != nil && r.theorem.Floor.Sign() > 0 {
+		text += fmt.Sprintf(" The highest floor found is %s, on %s.", report.Digits(w.Floor, 6), w.Noisiest)
+		if r.asked == 0 {
+			text += " A larger gap costs a higher floor; gap= chooses it."
+		}
+	}
+	return text
+}
+
+func (r *result) whyNot() string {
+	w := r.worst
+	switch {
+	case r.Verdict == tooSlow:
+		return fmt.Sprintf("the gap %s is false. On %s, the gap is %s.", report.Digits(r.asked, 6), w.Instance, report.Digits(w.Gap, 6))
+	case r.Verdict == diverges && w.Gap == 0:
+		return fmt.Sprintf("from some starts, the method does not converge on %s.", w.Instance)
+	case r.Verdict == diverges && r.WorstDecay != nil:
+		return fmt.Sprintf("the method diverges on %s, where the squared error grows like exp(%s·t).", w.Instance, report.Number(-w.Gap))
+	case r.Verdict == diverges:
+		return fmt.Sprintf("the method diverges on %s, where the mean squared error grows by the factor 1 + %s per %s.",
+			w.Instance, report.Number(-w.Gap), r.method.Schedule)
+	case r.asked > 0:
+		return fmt.Sprintf("the gap %s is undecided. No instance refutes it, but the inequalities have no solution that the solver can find.", report.Digits(r.asked, 6))
+	case w == nil || r.WorstBound != nil:
+		return "the question is undecided. The inequalities have no solution that the solver can find."
+	}
+	return fmt.Sprintf("the question is undecided. Every instance tried converges (the slowest, %s, at the rate %s), "+
+		"but the inequalities have no solution that the solver can find. The method may still fail on another problem.",
+		w.Instance, report.Number(w.Gap))
+}
+
+func (r *result) advice() string {
+	var ideas []string
+	if r.asked > 0 && r.Verdict != diverges {
+		ideas = append(ideas, "a smaller gap")
+	}
+	if r.call.Declares(stepName) && (r.asked == 0 || r.Verdict == diverges) {
+		ideas = append(ideas, `a smaller alpha ("lurie tune" finds the best)`)
+	}
+	if r.method.Epoch != nil && r.Verdict == undecided {
+		ideas = append(ideas, "a longer epoch", "--per-step for a short one")
+	}
+	if c := r.method.Class; r.call.Declares("class") && c.LeastF.Cmp(c.LeastG) < 0 {
+		ideas = append(ideas, "a stronger class, if your terms are in one")
+	}
+	if len(ideas) == 0 {
+		ideas = []string{"other parameters"}
+	}
+	return "Try " + strings.Join(ideas, ", or ") + "."
+}
