@@ -71,7 +71,7 @@ func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
 	first := true // the first phase sets the length for all
 	for phase := range int64(slices.Max(op.chain.Cycle)) {
 		copy(part, m.state)
-		op.weigh(part, func(cycle, own int64) float64 { return indicator(own == phase) })
+		op.weigh(part, func(_, own int64) float64 { return indicator(own == phase) })
 		if krylov.Norm(part) <= negligible {
 			continue
 		}

@@ -1,6 +1,7 @@
 package moments
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,12 +67,12 @@ type Model struct {
 	x0, centre []float64 // in the coordinates of the span; x0 is measured from centre
 	average    *dense.Schur
 
-	operators map[shape]*operator
-	gaps      map[int]float64 // by order
-	decay     *float64
-	limit     *limit
-	stage     string
-	share     float64
+	operators    map[shape]*operator
+	gaps         map[int]float64 // by order
+	decay        *float64
+	limit        *limit
+	stage        string
+	share, ticks float64
 }
 
 // New prepares a system that has passed [markov.System.Validate].
@@ -220,8 +221,16 @@ func choose[T any](ctx context.Context, op *operator, denseUpTo int, direct, ite
 	return result, err
 }
 
+// report says what share of a stage is done, or 0 if that is not known.
 func (m *Model) report(stage string, share float64) {
-	if m.stage, m.share = stage, share; m.settings.Observe != nil {
-		m.settings.Observe(stage, share)
+	m.stage, m.share, m.ticks = stage, share, 0
+	m.tick()
+}
+
+// tick counts an application of D. Where the share is not known, it is guessed from the count.
+func (m *Model) tick() {
+	const usualTicks = 30
+	if m.ticks++; m.settings.Observe != nil {
+		m.settings.Observe(m.stage, cmp.Or(m.share, m.ticks/(m.ticks+usualTicks)))
 	}
 }

@@ -144,7 +144,7 @@ func (op *operator) setRows(x []float64) {
 func (op *operator) shifted(ctx context.Context, shift float64) krylov.Operator {
 	return func(dst, x []float64) error {
 		op.apply(dst, x, shift)
-		op.model.report(op.model.stage, op.model.share)
+		op.model.tick()
 		return ctx.Err()
 	}
 }

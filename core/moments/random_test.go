@@ -3,6 +3,7 @@ package moments
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/floats"
@@ -95,7 +96,7 @@ func (d draw) mdp(states, features int) *input.MDP {
 
 // learner returns one of the bundled methods on a random MDP.
 func (d draw) learner(states, features int, alpha float64) (*markov.System, error) {
-	methods := append(td.Plugin.Methods[:3:3], gtd.Plugin.Methods...)
+	methods := slices.Concat(td.Plugin.Methods, gtd.Plugin.Methods)
 	method := methods[max(0, d.IntN(len(methods)+2)-2)]
 	args := []sdk.Arg{{Name: "mdp", Text: "random", MDP: d.mdp(states, features)}, floatArg("alpha", alpha)}
 	if _, ok := sdk.FindParam(method.Params, "beta"); ok {

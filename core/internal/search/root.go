@@ -6,7 +6,8 @@ import "math"
 // tolerance in x, and returns its positive end. It is Chandrupatla's method: inverse
 // quadratic interpolation where the last three samples allow it, and otherwise bisection.
 func Root(f Function, positive, other Sample, tolerance float64) (Sample, error) {
-	newest, across, dropped := other, positive, other
+	var dropped Sample
+	newest, across := other, positive
 	for share := 0.5; math.Abs(across.X-newest.X) > tolerance; share = interpolate(newest, across, dropped) {
 		least := tolerance / 2 / math.Abs(across.X-newest.X)
 		x := newest.X + min(max(share, least), 1-least)*(across.X-newest.X)

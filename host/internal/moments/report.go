@@ -26,11 +26,12 @@ func (r *result) Report(page *report.Page) {
 	page.Heading("Rates")
 	page.Row("second moment", radius(r.SecondMomentGap))
 	page.Row("mean", radius(r.MeanGap))
-	if r.Period > 1 {
+	switch {
+	case r.Period > 1:
 		page.Rowf("chain\tperiod %d, so the steady state is an average over that many steps", r.Period)
-	} else if math.IsNaN(r.MixingRate) {
+	case math.IsNaN(r.MixingRate):
 		page.Row("chain", "mixing rate not found: too many eigenvalues lie close to it")
-	} else if !r.iid {
+	case !r.iid:
 		page.Rowf("chain\tmixing rate %s", nearOne(1-r.MixingRate))
 	}
 
