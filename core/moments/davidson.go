@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/moments/internal/dense"
@@ -108,10 +109,12 @@ func (d *davidson) ritz(guess float64) ([]complex128, [][]float64, error) {
 		return nil, nil, err
 	}
 	lu.Solve(weight.Data)
-	values, vectors, err := krylov.Eigen(weight)
+	eigen, err := krylov.Eigen(weight, mat.EigenRight)
 	if err != nil {
 		return nil, nil, err
 	}
+	values, vectors := eigen.Values(nil), &mat.CDense{}
+	eigen.VectorsTo(vectors)
 	// Complex pairs can tie with the real eigenvalue in their real part. Values
 	// that no step could produce come from directions that E all but ignores.
 	size := 1 + d.op.steps.maxSize

@@ -50,7 +50,15 @@ func (op *operator) matrix() blas64.General {
 	})
 }
 
+// denseGap prefers unsplit moments where they have the digits, since they keep the
+// zeros of a sparse T, on which a repeated eigenvalue hangs.
 func (op *operator) denseGap(ctx context.Context) (float64, error) {
+	if op.steps.size > tinyStep && op.nodes > 1 {
+		unsplit := op.model.operator(shape{order: op.order, unsplit: true})
+		if gap, err := dense.Gap(ctx, unsplit.matrix(), 1.0/longestUnsplit, false); gap != 0 || err != nil {
+			return gap, err
+		}
+	}
 	return dense.Gap(ctx, op.matrix(), op.steps.resolution(), op.chain.Period > 1 && op.steps.maxSize < tinyStep)
 }
 

@@ -171,7 +171,7 @@ func (op *operator) leastGap(pairs []krylov.Ritz, shift, bound, tolerance float6
 		// A value that is less sure than its distance from the shift says nothing, nor does one past the bound.
 		plausible := own*size < 0.1 && gapOf(lambda) >= bound-own-1e-3*math.Abs(bound)-op.steps.resolution() && cmplx.Abs(lambda) < 0.5
 		if plausible && (math.IsInf(doubt, 0) || gapOf(lambda) < gapOf(best)) {
-			best, doubt = lambda, own
+			best, doubt = lambda, own*p.Condition
 		}
 	}
 	return best, doubt

@@ -281,3 +281,19 @@ func TestUnitsDoNotMatter(t *testing.T) {
 		near(t, "steady variance", got.steady.Covariance[1][1], 1e14*want.steady.Covariance[1][1], 1e-8, 0)
 	})
 }
+
+// Six modes in a row, each stayed in with chance 1/2, repeat one eigenvalue six times. Rounding of 1e-16 would move it by 1e-3.
+func TestARepeatedEigenvalueIsFound(t *testing.T) {
+	const modes = 7
+	rows, h := make([][]float64, modes), slices.Repeat([]float64{1.4}, modes)
+	for i := range rows {
+		rows[i] = make([]float64, modes)
+		rows[i][i] += 0.5
+		rows[i][min(i+1, modes-1)] += 0.5
+	}
+	h[modes-1] = 0.1
+	bothRoutes(t, func(t *testing.T, settings Settings) {
+		m := must(New(t.Context(), scalarModes(rows, 0, h...), settings))
+		near(t, "gap", must(m.gap(t.Context(), 2)), 1-0.5*1.4*1.4, 1e-5, 0)
+	})
+}

@@ -42,7 +42,7 @@ type bracket struct {
 
 func newBracket(op *operator) *bracket { return &bracket{op: op, low: math.Inf(-1), high: math.Inf(1)} }
 
-// secondMomentGap tries three ways in turn. The first is enough unless steps are large
+// secondMomentGap tries four ways in turn. The first is enough unless steps are large
 // beside the chain's gap, or their noise outweighs their average.
 func (op *operator) secondMomentGap(ctx context.Context) (float64, error) {
 	b := newBracket(op)
@@ -55,8 +55,15 @@ func (op *operator) secondMomentGap(ctx context.Context) (float64, error) {
 		if gap, err := op.gapByPowers(ctx, 0, plainBudget); !errors.Is(err, ErrNoConvergence) {
 			return gap, err
 		}
+		if op.work()*deadAfter/plainGap <= briefGrowth {
+			if gap, err := op.gapByGrowth(ctx, briefGrowth); !errors.Is(err, ErrNoConvergence) {
+				return gap, err
+			}
+		}
 	}
-	value, err = b.byInversion(ctx, value)
+	if value, err = b.byInversion(ctx, value); errors.Is(err, ErrNoConvergence) {
+		return op.gapByGrowth(ctx, longGrowth)
+	}
 	return -value, err
 }
 
@@ -116,7 +123,7 @@ func (b *bracket) nearest(ctx context.Context) (value, doubt float64, err error)
 			return 0, 0, err
 		}
 		size := cmplx.Abs(top.Value)
-		value, doubt = b.high-1/size, (top.Residual+gapTolerance*size+math.Abs(imag(top.Value)))/(size*size)
+		value, doubt = b.high-1/size, (top.Doubt(gapTolerance*size)+math.Abs(imag(top.Value)))/(size*size)
 		if a.Invariant() {
 			break
 		}

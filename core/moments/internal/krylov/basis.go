@@ -142,35 +142,42 @@ func (a *Arnoldi) Hessenberg() blas64.General {
 // Remainder returns the length of the last vector in A V = V H + (a last vector).
 func (a *Arnoldi) Remainder() float64 { return a.columns[a.Steps()-1][a.Steps()] }
 
-// A Ritz is an eigenvalue of H, with the residual that its vector has under A.
+// A Ritz is an eigenvalue of H.
 type Ritz struct {
-	Value    complex128
-	Residual float64
+	Value     complex128
+	Residual  float64 // that its vector has under A
+	Condition float64 // how far it moves for a change in H; at least 1
 }
+
+// Doubt estimates the distance to an eigenvalue of A, if products with A have an error of the given size.
+func (r Ritz) Doubt(noise float64) float64 { return r.Condition * (r.Residual + noise) }
 
 // Ritz returns the eigenvalues of H.
 func (a *Arnoldi) Ritz() ([]Ritz, error) {
 	m := a.Steps()
-	values, vectors, err := Eigen(a.Hessenberg())
+	eigen, err := Eigen(a.Hessenberg(), mat.EigenBoth)
 	if err != nil {
 		return nil, err
 	}
+	var left, right mat.CDense
+	eigen.LeftVectorsTo(&left)
+	eigen.VectorsTo(&right)
 	pairs := make([]Ritz, m)
-	for j, value := range values {
-		pairs[j] = Ritz{value, a.Remainder() * cmplx.Abs(vectors.At(m-1, j))}
+	for j, value := range eigen.Values(nil) {
+		var cosine complex128
+		for i := range m {
+			cosine += cmplx.Conj(left.At(i, j)) * right.At(i, j)
+		}
+		pairs[j] = Ritz{value, a.Remainder() * cmplx.Abs(right.At(m-1, j)), 1 / max(cmplx.Abs(cosine), dense.Epsilon)}
 	}
 	return pairs, nil
 }
 
-// Eigen returns the eigenvalues of a small matrix and, as columns of length 1, its eigenvectors.
-func Eigen(a blas64.General) ([]complex128, *mat.CDense, error) {
-	var (
-		eigen   mat.Eigen
-		vectors mat.CDense
-	)
-	if a.Rows == 0 || !dense.Finite(a.Data...) || !eigen.Factorize(mat.NewDense(a.Rows, a.Cols, a.Data), mat.EigenRight) {
-		return nil, nil, ErrNoConvergence
+// Eigen returns the eigenvalues of a small matrix, with eigenvectors of length 1.
+func Eigen(a blas64.General, kind mat.EigenKind) (*mat.Eigen, error) {
+	var eigen mat.Eigen
+	if a.Rows == 0 || !dense.Finite(a.Data...) || !eigen.Factorize(mat.NewDense(a.Rows, a.Cols, a.Data), kind) {
+		return nil, ErrNoConvergence
 	}
-	eigen.VectorsTo(&vectors)
-	return eigen.Values(nil), &vectors, nil
+	return &eigen, nil
 }

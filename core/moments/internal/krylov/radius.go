@@ -18,6 +18,8 @@ const (
 	radiusVectors, radiusRestarts, firstPower, radiusRaise = 36, 12, 6, 8
 	// A known modulus stands if this many restarts show no sign of a larger one.
 	floorRestarts = 1
+	// Rounding may move a radius by this share of its distance from 1. So may the residual, up to mostSlack.
+	roundingShare, mostSlack = 1e-6, 3e-9
 )
 
 // A RadiusSearch asks for the spectral radius of an operator.
@@ -70,12 +72,14 @@ func (s RadiusSearch) run(a *Arnoldi, scale float64, power int) (radius float64,
 		}
 		size := cmplx.Abs(top.Value)
 		radius = scale * math.Pow(size, 1/float64(power))
-		doubt := scale*math.Pow(size+top.Residual, 1/float64(power)) - radius
-		settled = doubt <= s.Tolerance*max(1, radius)
-		if (settled || restart >= floorRestarts) && radius-doubt <= s.Floor+s.Tolerance && s.Floor > 0 {
+		moved := func(by float64) float64 { return scale*math.Pow(size+by, 1/float64(power)) - radius }
+		settled = moved(top.Doubt(0)) <= s.Tolerance*max(1, radius)+min(roundingShare*math.Abs(1-radius), mostSlack)
+		if (settled || restart >= floorRestarts) && radius-moved(top.Residual) <= s.Floor+s.Tolerance && s.Floor > 0 {
 			return s.Floor, true, nil
 		}
-		if settled {
+		if settled && moved(top.Doubt(float64(power)*dense.Epsilon*size)) > s.Tolerance+roundingShare*math.Abs(1-radius) {
+			return 0, false, fmt.Errorf("%w: the largest eigenvalue is too ill conditioned", ErrNoConvergence)
+		} else if settled {
 			return radius, true, nil
 		}
 		if err := a.keepDominant(vectors / 3); err != nil {
