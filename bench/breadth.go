@@ -17,9 +17,9 @@ import (
 	"github.com/lurie-toolbox/lurie/plugins"
 )
 
-// breadth times every verb with every method, through the command line and the
+// breadthSuite times every verb with every method, through the command line and the
 // Go API, on inputs that no engine was tuned to. The worst come first.
-var _ = register("breadth", func(b *Bench) {
+func breadthSuite(b *Bench) {
 	search, multiplyAdd := cvxpy(b, "saga-reduced").Engine, multiplyAddSeconds()
 	fmt.Printf("\nEach time is command / Go API. Distance is the API's time on the large input over its need: %s for each rate search, "+
 		"as in CVXPY, or %.2f ns for each multiply-add, as in gonum's dot product.\n", Seconds(search), 1e9*multiplyAdd)
@@ -53,7 +53,7 @@ var _ = register("breadth", func(b *Bench) {
 		Row(r.name, Ratio(r.distance), r.times(0), r.times(1), r.times(2), Ratio(r.command[2].Seconds/r.command[1].Seconds),
 			Megabytes(r.command[2].Bytes), Ratio(r.command[2].Bytes/r.command[1].Bytes))
 	}
-})
+}
 
 type breadthRow struct {
 	name     string

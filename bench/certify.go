@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-var _ = register("certify", func(b *Bench) {
+func certifySuite(b *Bench) {
 	script := certifyBesideCVXPY(b)
 	certifySchedules(b, script)
 	certifyScaling(b)
 	certifyHardCases(b)
-})
+}
 
 // A certified is what certify, tune and lmi_cvxpy.py print.
 type certified struct {

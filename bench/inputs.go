@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"github.com/lurie-toolbox/lurie/core/input"
@@ -162,7 +163,7 @@ func (m *maker) regulator(n int) []sdk.Arg {
 	B := m.normal(1/math.Sqrt(float64(n)), n, 2)
 	system := m.arrays("system", input.Entry{Name: "A", Array: m.nearIdentity(0.8, 0.1/math.Sqrt(float64(n)), n, n)}, input.Entry{Name: "B", Array: B})
 	return []sdk.Arg{system, m.table("demos", append(numbered("x", n), "u0", "u1"), 40*n, func() []float64 {
-		row := append(m.normal(1, n).Data, m.normal(0.01, 2).Data...)
+		row := slices.Concat(m.normal(1, n).Data, m.normal(0.01, 2).Data)
 		for k, entry := range B.Data {
 			row[n+k%2] -= 0.3 * entry * row[k/2]
 		}

@@ -15,18 +15,20 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-// suites holds what each file of this package adds with register.
-var suites = map[string]func(*Bench){}
-
-// register returns its name, so that a variable's declaration can call it.
-func register(name string, suite func(*Bench)) string {
-	suites[name] = suite
-	return name
+var suites = map[string]func(*Bench){
+	"breadth": breadthSuite, "certify": certifySuite, "moments": momentsSuite, "plugins": pluginsSuite, "read": readSuite,
+	"sdp": sdpSuite, "simulate": simulateSuite, "solve": solveSuite, "sweep": sweepSuite,
 }
 
 func main() {
+	if name := os.Getenv(standInKey); name != "" {
+		sdk.Serve(sdk.Plugin{Name: name, Version: sdk.Version})
+		return
+	}
 	log.SetFlags(0)
 	b := &Bench{Cores: runtime.NumCPU()}
 	flag.StringVar(&b.Python, "python", "python3", "the Python that has the peers' packages")
@@ -48,9 +50,9 @@ func main() {
 	b.Scratch = must(os.MkdirTemp("", "lurie-bench"))
 	defer os.RemoveAll(b.Scratch)
 	b.Shared, b.Lurie = must(filepath.Abs(b.Shared)), filepath.Join(b.Scratch, "lurie")
-	build := exec.Command("go", "build", "-o", b.Lurie, "./cmd/lurie")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	b.Time(build)
+	setenv("LURIE_HOME", b.Scratch)
+	setenv("CGO_ENABLED", "0")
+	b.Time(exec.Command("go", "build", "-o", b.Lurie, "./cmd/lurie"))
 	for _, name := range names {
 		fmt.Printf("\n## %s\n", name)
 		suites[name](b)
@@ -62,4 +64,10 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func setenv(key, value string) {
+	if err := os.Setenv(key, value); err != nil {
+		panic(err)
+	}
 }

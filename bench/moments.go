@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var _ = register("moments", func(b *Bench) {
+func momentsSuite(b *Bench) {
 	small, large := b.garnet("500 10 20"), b.garnet("2000 10 32")
 	fmt.Println("\n`lurie moments td alpha=0.01 steps=0:1000`, the whole command, beside the peers' three tasks without their reading.")
 	Header("states, branching, features", "cores", "lurie", "memory", "twolevel", "twolevel / lurie", "matrixfree", "matrixfree / lurie")
@@ -29,7 +29,7 @@ var _ = register("moments", func(b *Bench) {
 	Header("method", "problem", "changes", "time", "against td at alpha=0.01", "memory")
 	b.On(1).variations(small, b.garnet("500 10 20 --window 10"))
 	b.On(1).variations(large, b.garnet("2000 10 32 --window 10"))
-})
+}
 
 // A garnet is a generated MDP file, and the arguments that made it.
 type garnet struct{ shape, path string }

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-var _ = register("sdp", func(b *Bench) {
+func sdpSuite(b *Bench) {
 	fmt.Println("\nWhole processes on one core. CSDP's speed depends on the BLAS that it is linked to, and it names the two infeasibilities the other way round.")
 	b = b.On(1)
 	files := must(filepath.Glob(filepath.Join(b.Shared, "acceptance", "sdp", "*.dat-s")))
@@ -37,7 +37,7 @@ var _ = register("sdp", func(b *Bench) {
 		Row(strings.TrimSuffix(filepath.Base(path), ".dat-s"), answer.Status, string(peer.Output),
 			Seconds(ours.Engine), Seconds(ours.Seconds), Seconds(peer.Seconds), Ratio(peer.Seconds/ours.Seconds))
 	}
-})
+}
 
 // csdp times CSDP, whose exit status is its verdict. The Output is that verdict, or the objective.
 func csdp(path string) Sample {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-var _ = register("simulate", func(b *Bench) {
+func simulateSuite(b *Bench) {
 	b = b.On(1)
 	Header("SAGA, logistic loss, one core", "lurie, per epoch", "scikit-learn, per epoch", "time ratio", "lurie's whole command", "scikit-learn's")
 	for _, c := range []struct {
@@ -37,9 +37,9 @@ var _ = register("simulate", func(b *Bench) {
 		}
 		Row(fmt.Sprintf("%d × %d, %s, %d a row, %d epochs", c.rows, c.features, layout, c.filled, c.epochs), Seconds(ours), Seconds(peer.Engine), ratio, Seconds(whole.Seconds), Seconds(peer.Seconds))
 	}
-})
+}
 
-var _ = register("read", func(b *Bench) {
+func readSuite(b *Bench) {
 	Header("file", "size", "certify gd on it", "per MB")
 	for _, format := range []string{"LIBSVM", "CSV"} {
 		for _, rows := range []int{10000, 40000, 160000} {
@@ -48,7 +48,7 @@ var _ = register("read", func(b *Bench) {
 			Row(fmt.Sprintf("%s, %d × 50", format, rows), Megabytes(float64(len(content))), Seconds(seconds), Seconds(seconds*1e6/float64(len(content))))
 		}
 	}
-})
+}
 
 // samples returns a LIBSVM or CSV file of normal features, labelled by a noisy linear rule.
 func samples(rows, features, filled int, asCSV bool) (text []byte) {

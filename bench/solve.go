@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-var _ = register("solve", func(b *Bench) {
+func solveSuite(b *Bench) {
 	solveBesidePeers(b)
 	solveAtScale(b)
-})
+}
 
 // An inversePeer is one line of inverse_peers.py.
 type inversePeer struct {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-var _ = register("sweep", func(b *Bench) {
+func sweepSuite(b *Bench) {
 	fmt.Printf("\nA sweep of %d step sizes on two cores, whole process, beside the engine times of single commands.\n", sweepPoints)
 	Header("certify", "one engine time", "sweep", "sweep / engine times", "resuming a finished file")
 	for _, c := range []struct {
@@ -25,7 +25,7 @@ var _ = register("sweep", func(b *Bench) {
 	} {
 		b.On(2).sweep(strings.Fields(c.method), c.low, c.high)
 	}
-})
+}
 
 const (
 	sweepPoints = 1000

@@ -1,18 +1,18 @@
 package check_test
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
 	"github.com/lurie-toolbox/lurie/core/exact"
 	"github.com/lurie-toolbox/lurie/sdk"
 	"github.com/lurie-toolbox/lurie/sdk/check"
+	"github.com/lurie-toolbox/lurie/sdk/client"
 	"github.com/lurie-toolbox/lurie/sdk/rule"
-	"github.com/lurie-toolbox/lurie/sdk/sdktest"
 	"github.com/lurie-toolbox/lurie/sdk/tensor"
 )
 
@@ -37,9 +37,9 @@ func square(slope float64) func(*tensor.Builder, sdk.Values) error {
 	}
 }
 
-func TestEachCheckFindsItsFault(t *testing.T) {
+func faulty() sdk.Plugin {
 	one, tenth := exact.Int(1), exact.Frac(1, 10)
-	options, _ := sdktest.Child(t, sdk.Plugin{Name: "faulty", Methods: []sdk.Method{
+	return sdk.Plugin{Name: "faulty", Methods: []sdk.Method{
 		{Name: "sound", FirstOrder: descent(one, tenth), Params: []sdk.Param{{Name: "p", Above: "0", Below: "1"}, {Name: "k", Type: sdk.Whole, AtLeast: "p"}}},
 		{Name: "right", Constrained: square(2)},
 		{Name: "wrong", Constrained: square(3)},
@@ -54,17 +54,33 @@ func TestEachCheckFindsItsFault(t *testing.T) {
 				}
 				return descent(one, tenth)(b, p)
 			}},
-	}})
-	var failed []string
-	for _, f := range check.Plugin(t.Context(), options, func([]sdk.Param) ([]sdk.Arg, error) { return nil, nil }) {
+	}}
+}
+
+// TestMain lets the test's own executable stand for a plugin.
+func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == "serve" {
+		sdk.Serve(faulty())
+		return
+	}
+	m.Run()
+}
+
+func Example() {
+	options := client.Options{Name: "faulty", Command: []string{os.Args[0], "serve"}}
+	noExamples := func([]sdk.Param) ([]sdk.Arg, error) { return nil, nil }
+	for _, f := range check.Plugin(context.Background(), options, noExamples) {
 		if errors.Is(f.Err, check.ErrNoExample) {
-			failed = append(failed, f.Method+": skipped")
+			fmt.Println(f.Method, "is skipped")
 		} else if f.Err != nil {
-			failed = append(failed, f.Method+": "+f.Check)
+			fmt.Println(f.Method, "fails:", f.Check)
 		}
 	}
-	want := []string{"wrong: derivatives", "decay: fixed point", "seeded: determinism", "default: parameter table", "file: skipped", "choice form=b: shapes"}
-	if !slices.Equal(failed, want) {
-		t.Errorf("found\n%s\nwant\n%s", strings.Join(failed, "\n"), strings.Join(want, "\n"))
-	}
+	// Output:
+	// wrong fails: derivatives
+	// decay fails: fixed point
+	// seeded fails: determinism
+	// default fails: parameter table
+	// file is skipped
+	// choice form=b fails: shapes
 }

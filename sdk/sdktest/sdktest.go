@@ -24,32 +24,23 @@ const servedKey = "LURIE_SDKTEST_PLUGIN"
 // nothing before it.
 func Run(t *testing.T, plugin sdk.Plugin, args ...sdk.Arg) {
 	t.Helper()
-	options, parent := Child(t, plugin)
-	if !parent {
-		return
+	if served, child := os.LookupEnv(servedKey); child {
+		if served == plugin.Name {
+			sdk.Serve(plugin)
+			os.Exit(0)
+		}
+		return // a later call in this test serves the plugin that is wanted
 	}
+	executable, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	thisTest := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	options := client.Options{Name: plugin.Name, Command: []string{executable, "-test.run", thisTest}, Env: []string{servedKey + "=" + plugin.Name}}
 	examples := func(params []sdk.Param) ([]sdk.Arg, error) { return check.Declared(params, args), nil }
 	for _, finding := range check.Plugin(t.Context(), options, examples) {
 		if finding.Err != nil {
 			t.Errorf("%s: %s: %v", finding.Method, finding.Check, finding.Err)
 		}
 	}
-}
-
-// Child returns the options that start plugin as a child of the calling test. In
-// that child it serves the plugin and does not return; in a child that serves
-// another plugin, parent is false.
-func Child(t *testing.T, plugin sdk.Plugin) (options client.Options, parent bool) {
-	t.Helper()
-	served, child := os.LookupEnv(servedKey)
-	if child && served == plugin.Name {
-		sdk.Serve(plugin)
-		os.Exit(0)
-	}
-	executable, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	return client.Options{Name: plugin.Name, Command: []string{executable, "-test.run", pattern}, Env: []string{servedKey + "=" + plugin.Name}}, !child
 }

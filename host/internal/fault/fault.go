@@ -48,7 +48,7 @@ func Status(err error) int {
 	return Failed
 }
 
-// Recover, when deferred, turns a panic into an error, so that no user sees a stack trace.
+// Recover turns a panic into an error when it is deferred, so that no user sees a stack trace.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("internal error, a fault in lurie itself: %v", cause)
