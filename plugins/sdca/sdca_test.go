@@ -1,6 +1,8 @@
 package sdca
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lurie-toolbox/lurie/sdk"
@@ -8,3 +10,12 @@ import (
 )
 
 func TestPlugin(t *testing.T) { sdktest.Run(t, Plugin, sdk.Args("m=1", "L=10")...) }
+
+func Example() {
+	d, _ := Plugin.Methods[0].Describe(sdk.Args("n=20", "m=1", "L=10")...)
+	fmt.Println(strings.Join(d.FirstOrder.Rule(), "\n"))
+	// Output:
+	// v = mean(y)
+	// y[i]⁺ = 1/3·y[i] − 2/3·∇f_i(v)
+	// output: mean(y)
+}

@@ -1,6 +1,8 @@
 package sg
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lurie-toolbox/lurie/sdk"
@@ -8,3 +10,11 @@ import (
 )
 
 func TestPlugin(t *testing.T) { sdktest.Run(t, Plugin, sdk.Args("m=1", "L=10")...) }
+
+func Example() {
+	d, _ := Plugin.Methods[0].Describe(sdk.Args("m=1", "L=10")...)
+	fmt.Println(strings.Join(d.FirstOrder.Rule(), "\n"))
+	// Output:
+	// x⁺ = x − 1/20·∇f_i(x)
+	// output: x
+}

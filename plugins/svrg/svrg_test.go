@@ -1,6 +1,8 @@
 package svrg
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lurie-toolbox/lurie/sdk"
@@ -8,3 +10,15 @@ import (
 )
 
 func TestPlugin(t *testing.T) { sdktest.Run(t, Plugin, sdk.Args("m=1", "L=10")...) }
+
+func Example() {
+	d, _ := Plugin.Methods[0].Describe(sdk.Args("m=1", "L=10")...)
+	fmt.Println(strings.Join(d.FirstOrder.Rule(), "\n"))
+	// Output:
+	// x⁺ = x − 1/100·∇f_i(x) + 1/100·∇f_i(snapshot) − 1/100·∇g(snapshot)
+	// after each epoch of 500 steps:
+	//   average = random pick among x before each step, with equal weights
+	//   x⁺ = average
+	//   snapshot⁺ = average
+	// output: x
+}
