@@ -220,8 +220,14 @@ func (p *Problem) checkSampling() error {
 		mass[e.State*m.Actions+e.Action] += e.Probability
 	}
 	const slack = 1e-5 // above what the MDP reader lets through
-	if slices.ContainsFunc(mass, func(sum float64) bool { return math.Abs(sum-1) > slack }) {
+	// A sum of 0 is an action that is not offered.
+	if slices.ContainsFunc(mass, func(sum float64) bool { return sum != 0 && math.Abs(sum-1) > slack }) {
 		return errors.New("the transitions of the sampled MDP do not sum to 1")
+	}
+	for actions := range slices.Chunk(mass, m.Actions) {
+		if slices.Max(actions) == 0 {
+			return errors.New("a state of the sampled MDP offers no action")
+		}
 	}
 	return nil
 }

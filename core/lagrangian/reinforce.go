@@ -148,6 +148,9 @@ func (s *sampler) walk() {
 	for t := range s.episode {
 		first := state * s.mdp.Actions
 		pair := first + s.draw(s.policy[first:first+s.mdp.Actions])
+		for s.outcomes[pair] == nil { // a faulty policy drew an action that is not offered
+			pair = first + (pair-first+1)%s.mdp.Actions
+		}
 		edge := s.outcomes[pair][s.draw(s.chances[pair])]
 		s.episode[t] = visit{edge, discount}
 		state, discount = edge.Next, discount*s.mdp.Gamma

@@ -27,6 +27,7 @@ var Method = sdk.Method{
 		{Name: "demos", Type: sdk.TableFile, Help: "states and the inputs chosen there: columns x0, x1, ... and u0, u1, ..."},
 		{Name: "test", Type: sdk.TableFile, Optional: true, Help: "further demonstrations, on which the loss is only reported"},
 		{Name: "cost", Type: sdk.Choice, Choices: []string{"full", "diagonal"}, Default: "full", Help: "the form of the state cost Q = CCᵀ"},
+		inverse.Rescale,
 	},
 	Constrained: describe,
 }
@@ -47,6 +48,9 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	units := s.chooseUnits(train, fitted)
 	if !s.stabilisable(units.states) {
 		return fmt.Errorf("%s: (A, B) is not stabilisable: no gain moves every eigenvalue of A inside the unit circle", v.Text("system"))
+	}
+	if v.Text("rescale") == "no" {
+		units = s.givenUnits(train)
 	}
 
 	// From here on, state i is measured in units.states[i]. A is never inverted.
@@ -90,7 +94,7 @@ func (u units) residuals(b *tensor.Builder, misses, K tensor.Tensor) tensor.Tens
 	}
 	heat := b.Anneal(1, 1, 1, 1, 1, 1, 1, 1, 0.1, 0.01, 0.001) // each stage is solved only roughly
 	b.AnnealFirst()
-	return misses.Concat(0, K.Sub(constant(b, u.gain)).Flatten().Mul(heat).Times(1/mat.Norm(u.gain, 2)))
+	return misses.Concat(0, K.Sub(constant(b, u.gain)).Flatten().Mul(heat).Times(u.lead/mat.Norm(u.gain, 2)))
 }
 
 // costFactor returns the lower triangular or diagonal C, which starts at I.

@@ -107,3 +107,22 @@ func TestBadSystems(t *testing.T) {
 	it.Refused(t, Method, "B must be", plant(scalar(1), B), data)
 	it.Refused(t, Method, `"x2"`, plant(it.Identity(3), it.Identity(3)), data)
 }
+
+// Balancing the states leaves J the loss over mean ‖s‖², which is 5000.5 here.
+func TestObjectiveOfABadlyScaledSystem(t *testing.T) {
+	A, B := mat.NewDense(2, 2, []float64{1, 1000, 0, 1}), mat.NewDense(2, 1, []float64{0, 0.1})
+	rows := it.Table("demos", "x0,x1,u0", []float64{100, 0, -0.5, 0, 1, -12, 100, 0, -0.3, 0, 1, -11})
+	r := it.Solve(t, Method, lagrangian.Settings{}, plant(A, B), rows)
+	it.Near(t, "J over the loss", []float64{-5000.5 * r.Objective / r.Report.Get("train_loss")[0]}, 1e-9, 1)
+}
+
+// From 10 states on, trial points are solved with the factors of an earlier one.
+func TestManyStates(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	A, B, C := it.Gaussian(random, 11, 11, 0.3), it.Gaussian(random, 11, 2, 1), it.Gaussian(random, 15, 11, 0.5)
+	var Q mat.Dense
+	Q.Mul(C.T(), C)
+	want := optimalGain(A, B, &Q)
+	r := it.Solve(t, Method, lagrangian.Settings{Solver: lagrangian.Implicit}, plant(A, B), demonstrate(it.Gaussian(random, 30, 11, 1), want))
+	it.Near(t, "gain", r.Report.Get("gain"), 1e-5, want.RawMatrix().Data...)
+}

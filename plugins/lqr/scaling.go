@@ -17,17 +17,24 @@ type units struct {
 	states []float64
 	loss   float64
 	gain   *mat.Dense // by least squares, in these units; nil if they are the user's
+	lead   float64    // the size of the scaled misses at K = 0, which the distance to gain is given too
+}
+
+// givenUnits are the user's, with the loss divided by mean ‖s‖².
+func (s *system) givenUnits(d *demos) units {
+	return units{states: slices.Repeat([]float64{1}, s.n), loss: d.stateSquare}
 }
 
 // ordinarySpread is the ratio between the balanced units of two states that the solver takes in its stride.
 const ordinarySpread = 32
 
-// chooseUnits keeps the user's units, and divides the loss by mean ‖s‖², unless
-// the system is badly scaled. Then Q = I would be a start where the gain hardly
-// depends on Q. So the states get units that balance the closed loop, and in which
-// the least-squares gain is at most about 1, and the loss is divided by mean ‖u‖².
+// chooseUnits keeps the given units unless the system is badly scaled. Then Q = I
+// would be a start where the gain hardly depends on Q. So the states get units that
+// balance the closed loop, and in which the least-squares gain is at most about 1.
+// If the inputs dwarf the states, the loss is divided by mean ‖u‖², or rounding
+// alone would keep its gradient above the tolerance.
 func (s *system) chooseUnits(d *demos, gain *mat.Dense) units {
-	plain := units{states: slices.Repeat([]float64{1}, s.n), loss: d.stateSquare}
+	plain := s.givenUnits(d)
 	var pushes mat.Dense
 	_ = pushes.Solve(s.r, s.b.T()) // R is positive definite
 	// What a unit of each state draws from the inputs, and they give it, at a cost of 1.
@@ -44,11 +51,15 @@ func (s *system) chooseUnits(d *demos, gain *mat.Dense) units {
 	for i := range states {
 		states[i] = math.Exp2(math.Round(math.Log2(states[i] / top)))
 	}
-	low, high := slices.Min(states), slices.Max(states)
-	if high <= ordinarySpread*low && inverse.Unit(low) == 1 && inverse.Unit(high) == 1 && inverse.Unit(math.Sqrt(d.inputSquare/d.stateSquare)) == 1 {
+	low, high, ratio := slices.Min(states), slices.Max(states), inverse.Unit(math.Sqrt(d.inputSquare/d.stateSquare))
+	if high <= ordinarySpread*low && inverse.Unit(low) == 1 && inverse.Unit(high) == 1 && ratio == 1 {
 		return plain
 	}
-	scaled := units{states, d.inputSquare, new(mat.Dense)}
+	scaled := units{states: states, loss: d.stateSquare, gain: new(mat.Dense)}
+	if ratio > 1 {
+		scaled.loss = d.inputSquare
+	}
+	scaled.lead = math.Sqrt(d.inputSquare / scaled.loss)
 	scaled.gain.Apply(func(_, i int, v float64) float64 { return v * states[i] }, gain)
 	return scaled
 }

@@ -41,8 +41,11 @@ const (
 )
 
 func describe(b *tensor.Builder, v sdk.Values) error {
-	mdp, tau := v.MDP("mdp").Absorbing(), v.Float("temperature")
-	S, A := mdp.States, mdp.Actions
+	mdp, err := inverse.Discounted(v.MDP("mdp"))
+	if err != nil {
+		return err
+	}
+	S, A, tau := mdp.States, mdp.Actions, v.Float("temperature")
 	if S*A > maxPairs || S*A*S > maxModel {
 		return fmt.Errorf("%s: %d states and %d actions are too many: the model is dense, and the limits are %d pairs and %d transition probabilities",
 			mdp.File, S, A, maxPairs, maxModel)
@@ -52,7 +55,7 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	}
 	rewards, transitions := model(b, v, mdp)
 	q := b.State("q", S, A)
-	logits := q.Times(1 / tau)
+	logits := inverse.Restrict(b, mdp, q.Times(1/tau))
 	b.FixedPoint(q, rewards.Add(transitions.MatMul(logits.LogSumExp(1)).Times(mdp.Gamma*tau)))
 	b.Unique()
 	b.StepScale(tau)
@@ -120,5 +123,6 @@ func annealed(b *tensor.Builder, mdp *input.MDP, trueReturn, values, logits tens
 	}
 	heat := b.Anneal(heats...)
 	anywhere := heat.Positive().Mul(values.Mean().Sub(trueReturn))
-	return trueReturn.Add(anywhere).Add(heat.Mul(logits.LogSoftmax(1).Mean()))
+	barrier := logits.LogSoftmax(1).Mul(b.Constant(inverse.Offered(mdp), mdp.States, mdp.Actions)).Mean()
+	return trueReturn.Add(anywhere).Add(heat.Mul(barrier))
 }

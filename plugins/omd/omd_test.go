@@ -96,3 +96,28 @@ func TestReinforce(t *testing.T) {
 		t.Error("the seed does not decide the run")
 	}
 }
+
+// Every step costs 1 or more, so an action with no edges would be the best one if it could be taken.
+func TestActionThatIsNotOfferedIsNeverTaken(t *testing.T) {
+	m := chain(2)
+	m.Edges = slices.Delete(m.Edges, 2, 3)
+	m.Edges[0].Reward, m.Edges[1].Reward, m.Edges[2].Reward = -3, -1, -1
+	for _, arg := range sdk.Args("learn=rewards,transitions", "learn=rewards", "episodes=32") {
+		r := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), arg)
+		it.Near(t, "optimal return", r.Report.Get("optimal_return"), 1e-12, -20)
+		it.Near(t, "return", r.Report.Get("true_return"), 1e-3, -20)
+		it.Near(t, "policy in state 1", r.Report.Get("policy")[2:], 0, 0, 1)
+	}
+}
+
+func TestAnnealsPastActionsThatAreNotOffered(t *testing.T) {
+	m := chain(30)
+	m.Edges = slices.Delete(m.Edges, 58, 59)
+	it.Near(t, "return", it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m)).Report.Get("true_return"), 1e-7, math.Pow(0.95, 29)/0.05)
+}
+
+func TestUndiscountedIsRefused(t *testing.T) {
+	m := chain(2)
+	m.Gamma = 1
+	it.Refused(t, Method, "gamma must be", it.MDP(m))
+}

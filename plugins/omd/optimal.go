@@ -2,6 +2,7 @@ package omd
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -17,9 +18,17 @@ const tie = 1e-14
 // optimalReturn finds the best expected return from the start, by policy iteration.
 func optimalReturn(mdp *input.MDP) float64 {
 	rewards, choice := inverse.Rewards(mdp), make([]int, mdp.States)
+	for pair, offered := range inverse.Offered(mdp) {
+		if offered == 0 {
+			rewards[pair] = -math.MaxFloat64
+		}
+	}
+	for state := range choice {
+		choice[state] = floats.MaxIdx(rewards[state*mdp.Actions : (state+1)*mdp.Actions])
+	}
 	for before := math.Inf(-1); ; {
 		values := evaluate(mdp, rewards, choice)
-		q := append([]float64(nil), rewards...)
+		q := slices.Clone(rewards)
 		for _, e := range mdp.Edges {
 			q[e.State*mdp.Actions+e.Action] += mdp.Gamma * e.Probability * values[e.Next]
 		}

@@ -64,9 +64,7 @@ func describeBus(b *tensor.Builder, v sdk.Values) error {
 	keep := future.Sub(b.Constant(wear).Mul(maintenance))
 	replace := future.Slice(0, 0, 1).Sub(replacement).Gather(0, make([]int, S))
 	q := keep.Reshape(S, 1).Concat(1, replace.Reshape(S, 1))
-	// Relative values give the same policy, and I − f_x loses its eigenvalue 1 − β.
-	best := q.LogSumExp(1)
-	b.FixedPoint(value, best.Sub(best.Slice(0, 0, 1)))
+	b.FixedPoint(value, relative(q.LogSumExp(1)))
 	b.Unique()
 
 	likelihood := b.MaximiseLikelihood(q.LogSoftmax(1), counts)

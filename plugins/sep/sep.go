@@ -29,15 +29,26 @@ var Method = sdk.Method{
 		{Name: "temperature", Default: "1", AtLeast: "1e-100", AtMost: "1e100", Help: "τ, the scale of the noise in choices"},
 		{Name: "estimate", Type: sdk.Choices, Choices: []string{"rewards", "discount", "transitions"}, Default: "rewards",
 			Help: "the parts to estimate; the others are as in the MDP file"},
+		inverse.Rescale,
 	},
 	Constrained: describe,
 }
 
 func describe(b *tensor.Builder, v sdk.Values) error {
-	mdp, demos, tau := v.MDP("mdp").Absorbing(), v.Table("demos"), v.Float("temperature")
+	mdp, err := inverse.Discounted(v.MDP("mdp"))
+	if err != nil {
+		return err
+	}
+	demos, tau, unitOf := v.Table("demos"), v.Float("temperature"), inverse.Unit
+	if v.Text("rescale") == "no" {
+		unitOf = func(float64) float64 { return 1 }
+	}
 	S, A, estimate := mdp.States, mdp.Actions, v.List("estimate")
 	counts, err := countChoices(demos, "action", S, A)
 	if err != nil {
+		return err
+	}
+	if err := checkOffered(mdp, demos); err != nil {
 		return err
 	}
 	// Rewards and q are over τ.
@@ -46,7 +57,7 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 		if mdp.Features.Data == nil {
 			return fmt.Errorf("%s: the key \"features\" is missing, and rewards are estimated as a weighted sum of features", mdp.File)
 		}
-		rewards = rewards.Add(featureRewards(b, mdp, tau))
+		rewards = rewards.Add(featureRewards(b, mdp, tau, unitOf))
 	}
 	if slices.Contains(estimate, "discount") {
 		discount = unknownDiscount(b, mdp.Gamma)
@@ -61,9 +72,13 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 		}
 	}
 
-	value, unit := b.State("value", S), inverse.Unit(tau)
-	logits := rewards.Add(transitions.MatVec(value).Reshape(S, A).Mul(discount.Times(unit / tau)))
-	b.FixedPoint(value, logits.LogSumExp(1).Times(tau/unit))
+	value, unit := b.State("value", S), unitOf(tau)
+	logits := inverse.Restrict(b, mdp, rewards.Add(transitions.MatVec(value).Reshape(S, A).Mul(discount.Times(unit/tau))))
+	best := logits.LogSumExp(1)
+	if slices.Contains(estimate, "discount") {
+		best = relative(best)
+	}
+	b.FixedPoint(value, best.Times(tau/unit))
 	b.Unique()
 	outcomes := logits.LogSoftmax(1)
 	if moves != nil {
@@ -76,41 +91,19 @@ func describe(b *tensor.Builder, v sdk.Values) error {
 	return nil
 }
 
+// relative returns values less that of state 0. They give the same policy, and stay
+// finite as the discount nears 1, since I − f_x loses its eigenvalue 1 − γ.
+func relative(values tensor.Tensor) tensor.Tensor { return values.Sub(values.Slice(0, 0, 1)) }
+
 func reportFit(b *tensor.Builder, likelihood, logits tensor.Tensor, data *input.Table) {
 	b.Report("log_likelihood", "of the observations", likelihood)
 	b.Report("observations", "rows of data", b.Scalar(float64(len(data.Lines))))
 	b.Report("policy", "the chance of each action, by state", logits.Softmax(1), "state", "action")
 }
 
-// countChoices returns N(s, a).
-func countChoices(data *input.Table, actionColumn string, states, actions int) ([]float64, error) {
-	pairs, err := choices(data, actionColumn, states, actions)
-	counts := make([]float64, states*actions)
-	for _, pair := range pairs {
-		counts[pair]++
-	}
-	return counts, err
-}
-
-// choices returns state·actions + action for each row.
-func choices(data *input.Table, actionColumn string, states, actions int) ([]int, error) {
-	pairs, err := data.Indices("state", states)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := data.Indices(actionColumn, actions)
-	if err != nil {
-		return nil, err
-	}
-	for row, action := range chosen {
-		pairs[row] = pairs[row]*actions + action
-	}
-	return pairs, inverse.CheckRows(data)
-}
-
 // featureRewards returns φθ/τ, as [S][A] or, for features of the state alone, [S][1].
 // A weight whose feature is far from the size of τ is solved for in a unit of its own.
-func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64) tensor.Tensor {
+func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64, unitOf func(size float64) float64) tensor.Tensor {
 	features, K := slices.Clone(mdp.Features.Data), mdp.Features.Shape[len(mdp.Features.Shape)-1]
 	perState := len(features) / mdp.States
 	for state, terminal := range mdp.Terminal {
@@ -123,7 +116,7 @@ func featureRewards(b *tensor.Builder, mdp *input.MDP, tau float64) tensor.Tenso
 		units[i%K] = max(units[i%K], math.Abs(feature))
 	}
 	for k, size := range units {
-		units[k] = 1 / inverse.Unit(size/tau)
+		units[k] = 1 / unitOf(size/tau)
 	}
 	for i := range features {
 		features[i] *= units[i%K] / tau

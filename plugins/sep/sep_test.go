@@ -148,3 +148,32 @@ func TestBadData(t *testing.T) {
 	m.Features = input.Array{}
 	it.Refused(t, Method, "features", it.MDP(m), demos([]float64{0, 0, 0}))
 }
+
+// fork lets state 0 stay, or move to state 1. That offers one way back, and has the feature 1.
+func fork(gamma float64) *input.MDP {
+	return &input.MDP{
+		File: "mdp.json", Gamma: gamma, States: 2, Actions: 2, Start: []float64{1, 0}, Terminal: make([]bool, 2),
+		Edges:    []input.Edge{{Probability: 1}, {Action: 1, Next: 1, Probability: 1}, {State: 1, Probability: 1}},
+		Features: input.Array{Shape: []int{2, 1}, Data: []float64{0, 1}},
+	}
+}
+
+// If both choices are as common, then V_1 = V_0 = ln 2/(1 − γ), and V_1 = w + γV_0 gives w = ln 2.
+func TestActionThatIsNotOffered(t *testing.T) {
+	r := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(fork(0.9)), demos([]float64{0, 0, 0, 0, 1, 1, 1, 0, 0}))
+	it.Near(t, "weight", r.Theta.Get("weights"), 1e-6, math.Ln2)
+	it.Near(t, "policy", r.Report.Get("policy"), 1e-6, 0.5, 0.5, 1, 0)
+	it.Refused(t, Method, "state 1 does not offer action 1", it.MDP(fork(0.9)), demos([]float64{0, 0, 0, 1, 1, 0}))
+	it.Refused(t, Method, "gamma must be", it.MDP(fork(1)), demos([]float64{0, 0, 0}))
+}
+
+// No discount is patient enough to explain these choices. Absolute values would diverge on the way to 1.
+func TestDiscountMayEndAtOne(t *testing.T) {
+	m := fork(0.5)
+	m.Edges[2].Reward = 2
+	r := it.Solve(t, Method, lagrangian.Settings{}, it.MDP(m), demos([]float64{0, 1, 1}), sdk.Args("estimate=discount")[0])
+	it.Near(t, "discount", r.Theta.Get("discount"), 1e-6, 1)
+	// At γ = 1, the odds d of moving solve d(1 + d) = e².
+	odds := (math.Sqrt(1+4*math.Exp(2)) - 1) / 2
+	it.Near(t, "log-likelihood", []float64{r.Objective}, 1e-7, math.Log(odds/(1+odds)))
+}

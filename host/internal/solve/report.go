@@ -2,6 +2,7 @@ package solve
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/input"
@@ -11,6 +12,9 @@ import (
 
 // shownRows is how much of an array a report shows.
 const shownRows = 8
+
+// unseenGap is the share of the objective that its eight printed digits can hide.
+const unseenGap = 1e-7
 
 // certain is a log-likelihood that only infinite parameters reach.
 const certain = -1e-6
@@ -53,6 +57,9 @@ func (r *result) meaning() string {
 	switch restarts := r.found.Settings.Restarts; {
 	case r.problem.Bound != nil && r.Violation == nil:
 		text = "It meets its upper bound, so the optimum is global."
+		if gap := *r.problem.Bound - r.Objective; gap > unseenGap*math.Abs(r.Objective) {
+			text = fmt.Sprintf("It is within %s of its upper bound, which no other point can pass.", report.Digits(gap, 2))
+		}
 	case r.problem.Likelihood != nil && r.Objective > certain && r.Objective <= 0:
 		text = "Every observation is predicted with certainty, so the likelihood has no maximum, and the size of the parameters means nothing."
 	case restarts > 0:

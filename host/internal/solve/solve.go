@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -67,8 +68,22 @@ func (o *options) check() error {
 	return nil
 }
 
+// keepUnits has a problem that can rescale itself stated as given, if the steps are
+// constant: a step size means nothing in units that the user has not chosen.
+func (o *options) keepUnits(call *verb.Call) (err error) {
+	rescale, _ := sdk.FindParam(call.Method.Params, "rescale")
+	_, typed := call.Typed("rescale")
+	if constant := o.settings.Step > 0 || o.settings.Solver == lagrangian.GDA; constant && !typed && slices.Contains(rescale.Choices, "no") {
+		call.Values, err = call.Resolve(sdk.Args("rescale=no")...)
+	}
+	return err
+}
+
 func (o *options) run(ctx context.Context, call *verb.Call) (verb.Result, error) {
 	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if err := o.keepUnits(call); err != nil {
 		return nil, err
 	}
 	description, err := call.Describe(ctx)

@@ -10,43 +10,30 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lurie-toolbox/lurie/core/input"
-	"github.com/lurie-toolbox/lurie/sdk/tensor"
+	"github.com/lurie-toolbox/lurie/sdk"
 )
 
 // Source is the paper that these problems come from.
 const Source = "Bacon, Schäfer, Gehring, Anandkumar and Brunskill, A Lagrangian method for inverse problems in reinforcement learning, 2019"
 
-// Ordinary is how far from 1 a quantity's size may be before it is given a unit of its own.
-const Ordinary = 100
+// Rescale is the parameter by which a problem is stated in the user's units. The
+// host turns it off at constant steps, whose iterates depend on the units.
+var Rescale = sdk.Param{
+	Name: "rescale", Type: sdk.Choice, Choices: []string{"yes", "no"}, Default: "yes",
+	Help: "whether to solve in other units if the given ones are extreme; no at constant steps",
+}
+
+// ordinary is how far from 1 a quantity's size may be before it is given a unit of its own.
+const ordinary = 100
 
 // Unit returns 1 for an ordinary size, and otherwise the nearest power of two.
 // The solvers' tolerances suit numbers near 1, and a power of two changes no digit.
 func Unit(size float64) float64 {
-	if size == 0 || size >= 1.0/Ordinary && size <= Ordinary {
+	if size == 0 || size >= 1.0/ordinary && size <= ordinary {
 		return 1
 	}
 	const widest = 500 // so that a square is finite
 	return math.Exp2(min(max(math.Round(math.Log2(size)), -widest), widest))
-}
-
-// Transitions returns the matrix P of an MDP, with a row for each state and action.
-func Transitions(b *tensor.Builder, m *input.MDP) tensor.Sparse {
-	p := tensor.Sparse{Height: m.States * m.Actions}
-	chances := make([]float64, len(m.Edges))
-	for i, e := range m.Edges {
-		p.Rows, p.Columns, chances[i] = append(p.Rows, e.State*m.Actions+e.Action), append(p.Columns, e.Next), e.Probability
-	}
-	p.Values = b.Constant(chances)
-	return p
-}
-
-// Rewards returns the expected reward of each state and action.
-func Rewards(m *input.MDP) []float64 {
-	rewards := make([]float64, m.States*m.Actions)
-	for _, e := range m.Edges {
-		rewards[e.State*m.Actions+e.Action] += e.Probability * e.Reward
-	}
-	return rewards
 }
 
 // InputCost returns the k × k matrix under the key R, which must be symmetric and positive definite.
