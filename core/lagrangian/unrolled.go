@@ -58,7 +58,7 @@ func (u *unrolling) solve() Status {
 		switch {
 		case r.stage != nil || r.bounded() && feasible && status == Stalled:
 			return status
-		case feasible && r.optimal() && r.violation(min(1, r.scale)) <= r.tolerance:
+		case feasible && r.optimal() && (last || status == Converged) && r.violation(min(1, r.scale)) <= r.tolerance:
 			if !r.attracts() {
 				return WrongRoot
 			}

@@ -86,6 +86,12 @@ func (s *Solver) Solve(b []float64) bool {
 	return Finite(Largest(b))
 }
 
+// Costly reports whether Factor takes as long as dozens of solves.
+func (s *Solver) Costly() bool {
+	const least = 100 // dense factors cost n/3 solves
+	return s.dense != nil && s.dense.n >= least
+}
+
 // Batch returns how many right sides are worth solving for at once.
 func (s *Solver) Batch() int {
 	const cached, batch = 200, 128 // smaller dense factors stay in the cache anyway
