@@ -1,6 +1,7 @@
 package constrained
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,10 +20,7 @@ const (
 // problem with a graph, see CheckDerivatives in package core/lagrangian.
 func CheckCallbacks(ctx context.Context, p *Problem) error {
 	random := rand.New(rand.NewPCG(1, 2))
-	scale := p.Scale
-	if scale == 0 {
-		scale = 1
-	}
+	scale := cmp.Or(p.Scale, 1)
 	// The start is often zero, where many wrong derivatives are right.
 	z, along := p.Start(), p.Start()
 	for i := range z {

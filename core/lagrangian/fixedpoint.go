@@ -97,7 +97,7 @@ func (r *run) chord(p *point) {
 	if !ok || r.graph == nil || model.solver == nil || !model.solver.Costly() {
 		return
 	}
-	kept := r.base.z
+	kept := r.base.z // newton's room, which it is not using yet
 	for !r.within(p, solvedResidual) && model.restore(model.pulled, p.h) {
 		before := p.residual
 		copy(kept, p.z)

@@ -1,6 +1,7 @@
 package lagrangian
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -126,9 +127,5 @@ func (r *run) fairStiffness() float64 {
 	if step := r.settings.Step; step > 0 {
 		return 0.1 / step
 	}
-	size := math.Abs(r.objective())
-	if size == 0 {
-		size = 1
-	}
-	return size / (r.scale * r.scale * float64(len(r.penalty.multipliers)))
+	return cmp.Or(math.Abs(r.objective()), 1) / (r.scale * r.scale * float64(len(r.penalty.multipliers)))
 }

@@ -65,8 +65,6 @@ type point struct {
 	residual      float64 // |h|
 }
 
-func largest(v []float64) float64 { return linear.Largest(v) }
-
 func newRun(ctx context.Context, p *constrained.Problem, s Settings, start int) (*run, error) {
 	r := &run{problem: p, progress: &progress{
 		ctx: ctx, settings: s, start: start, budget: s.MaxIterations, tolerance: s.Tolerance, farthest: divergence,
@@ -104,21 +102,6 @@ func (r *run) allocate() {
 	r.at, r.trial, r.base = &points[0], &points[1], &points[2]
 	r.lambda, r.gradient = r.vector(r.m), r.vector(r.n)
 	r.weights, r.correction, r.step = r.vector(outputs), r.vector(size), r.vector(size)
-}
-
-// vector returns n zeros. Small vectors share a block, since in a run of 100
-// microseconds the first allocation of each size is a noticeable cost.
-func (r *run) vector(n int) []float64 {
-	const block = 1024
-	if n > len(r.spare) {
-		if n > block/4 {
-			return make([]float64, n)
-		}
-		r.spare = make([]float64, block)
-	}
-	v := r.spare[:n:n]
-	r.spare = r.spare[n:]
-	return v
 }
 
 func (r *run) failure() error { return cmp.Or(r.ctx.Err(), r.function.failure()) }
@@ -198,18 +181,5 @@ func (r *run) record() {
 		r.trace[last] = now
 	} else {
 		r.trace = append(r.trace, now)
-	}
-}
-
-// move sets dst = from + t·by.
-func move(dst, from []float64, t float64, by []float64) {
-	for i := range dst {
-		dst[i] = from[i] + t*by[i]
-	}
-}
-
-func rescale(v []float64, c float64) {
-	for i := range v {
-		v[i] *= c
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 const (
 	secantMemory   = 20
+	unrolledMemory = 200   // nothing else tells Unrolled the curvature, and its sweeps cost more than the pairs
 	leastCurvature = 1e-10 // the cosine between s and y below which a pair says nothing
 )
 
@@ -70,6 +71,14 @@ func (b *secant) direction(d []float64, limit float64) bool {
 	return true
 }
 
+// memory returns how many pairs to keep.
+func (b *secant) memory() int {
+	if b.settings.Solver == Unrolled {
+		return min(max(maxStored/(8*b.n), secantMemory), unrolledMemory)
+	}
+	return secantMemory
+}
+
 // scored returns how many parameters the information covers. The seed serves for the rest.
 func (b *secant) scored() int {
 	if b.fit == nil {
@@ -95,9 +104,9 @@ func (b *secant) remember(gradient []float64) {
 		b.seed = sy / yy
 	}
 	if b.pairs == nil {
-		b.pairs = make([]pair, 0, secantMemory)
+		b.pairs = make([]pair, 0, b.memory())
 	}
-	if last := len(b.pairs); last < secantMemory {
+	if last := len(b.pairs); last < b.memory() {
 		b.pairs = b.pairs[:last+1]
 		b.next, b.pairs[last] = b.pairs[last], p
 	} else {

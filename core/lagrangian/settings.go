@@ -44,8 +44,8 @@ type Settings struct {
 
 // Limits on the settings.
 const (
-	MaxUnroll   = 1 << 20
-	MaxRestarts = 10000
+	maxUnroll   = 1 << 20
+	maxRestarts = 10000
 	maxTrace    = 1 << 22
 	// maxStored limits the numbers kept for unrolled sweeps or for stages, to about 500 MB.
 	maxStored = 1 << 26
@@ -92,10 +92,10 @@ func (s Settings) check() error {
 		return refuse("a dual step needs a step too: without one, cga tunes itself")
 	case s.Unroll != 0 && s.Solver != Unrolled:
 		return refuse("only the solver unrolled takes a number of sweeps to unroll, not %s", s.Solver)
-	case s.Unroll < 0 || s.Unroll > MaxUnroll:
-		return refuse("the sweeps to unroll must number 1 to %d", MaxUnroll)
-	case s.Restarts < 0 || s.Restarts > MaxRestarts:
-		return refuse("the restarts must number 0 to %d", MaxRestarts)
+	case s.Unroll < 0 || s.Unroll > maxUnroll:
+		return refuse("the sweeps to unroll must number 1 to %d", maxUnroll)
+	case s.Restarts < 0 || s.Restarts > maxRestarts:
+		return refuse("the restarts must number 0 to %d", maxRestarts)
 	}
 	return nil
 }

@@ -175,6 +175,16 @@ func TestTruncationIsBiasedAndSaysSo(t *testing.T) {
 	near(t, "θ", solve(t, p, settings{Solver: lagrangian.Unrolled, Unroll: 2}, lagrangian.Truncated).Theta.Get("theta"), 1.5/3.25)
 }
 
+// At the fixed point x = θ, J = θ − θ². After 32 sweeps x is only 0.28 θ, and J has no maximum.
+func TestUnrollingRecoversFromAnUnboundedTruncation(t *testing.T) {
+	p := build(t, func(b *tensor.Builder) {
+		x, theta := b.State("x", 1), b.Parameter("theta", 1)
+		b.FixedPoint(x, x.Times(0.99).Add(theta.Times(0.01)))
+		b.Maximise(theta.Square().Sub(x.Square().Times(2)).Add(x).Total())
+	})
+	near(t, "θ", solve(t, p, settings{Solver: lagrangian.Unrolled}, lagrangian.Converged).Theta.Get("theta"), 0.5)
+}
+
 func TestSmallUnitsAreNotTakenForSolved(t *testing.T) {
 	r := solve(t, build(t, func(b *tensor.Builder) {
 		x, theta := b.State("x"), b.Parameter("theta")

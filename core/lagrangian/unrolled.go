@@ -36,44 +36,68 @@ func (r *run) newUnrolling() *unrolling {
 	return u
 }
 
+// solve doubles T until the optimum of the truncated problem is that of the problem itself.
 func (u *unrolling) solve() Status {
-	r, inner, budget := u.outer, u.inner, u.outer.budget
+	r, inner := u.outer, u.inner
 	copy(inner.at.z, r.at.z[r.m:])
 	for enough := r.problem.Stages > 0; ; {
 		last := enough || r.settings.Unroll > 0 || r.unroll >= lastUnroll || 2*r.unroll > maxStored/r.m
-		if !last {
-			r.budget = min(budget, r.iterations+truncatedIterations)
-		}
-		inner.model.forget()
-		inner.evaluate(inner.at, true)
-		status := inner.constrain(inner.ascend)
-		r.budget = budget
-		// What counts is the problem itself, at (x_T, θ).
-		inner.evaluate(inner.at, true)
-		r.evaluate(r.at, true)
-		if failed := r.measure(); failed != running {
-			return failed
-		}
-		feasible := r.within(r.at, r.tolerance)
-		switch {
-		case r.stage != nil || r.bounded() && feasible && status == Stalled:
-			return status
-		case feasible && r.optimal() && (last || status == Converged) && r.violation(min(1, r.scale)) <= r.tolerance:
-			if !r.attracts() {
-				return WrongRoot
+		from := slices.Clone(inner.at.z)
+		status := u.ascend(last)
+		switch failed := r.measure(); {
+		case failed == running:
+			if status = u.judge(status, last); status != running {
+				return status
 			}
-			return Converged
-		case r.spent():
-			return IterationLimit
-		case last && (status == Converged || !feasible):
-			return Truncated
-		case last:
-			return status
+			enough = r.within(r.at, solvedResidual)
+		case last || r.spent():
+			return failed
+		default: // the truncated problem has no maximum, which more sweeps may cure
+			copy(inner.at.z, from)
 		}
-		if enough = r.within(r.at, solvedResidual); !enough {
+		if !enough {
 			r.unroll *= 2
 		}
 	}
+}
+
+// ascend runs the inner solver, and leaves the outer run evaluated at (x_T, θ).
+func (u *unrolling) ascend(last bool) Status {
+	r, inner, budget := u.outer, u.inner, u.outer.budget
+	if !last {
+		r.budget = min(budget, r.iterations+truncatedIterations)
+	}
+	inner.model.forget()
+	inner.evaluate(inner.at, true)
+	status := inner.constrain(inner.ascend)
+	r.budget = budget
+	inner.evaluate(inner.at, true)
+	r.evaluate(r.at, true)
+	return status
+}
+
+// judge returns how the problem itself stands, once the truncated one has ended with this status.
+func (u *unrolling) judge(status Status, last bool) Status {
+	r := u.outer
+	feasible := r.within(r.at, r.tolerance)
+	switch {
+	case r.stage != nil || r.bounded() && feasible && status == Stalled:
+		return status
+	case feasible && r.optimal() && (last || status == Converged) && r.violation(min(1, r.scale)) <= r.tolerance:
+		if !r.attracts() {
+			return WrongRoot
+		}
+		return Converged
+	case r.spent():
+		return IterationLimit
+	case !last:
+		return running
+	case !feasible || status == Converged && !r.within(r.at, solvedResidual):
+		return Truncated
+	case status == Converged: // the sweeps are enough, so the two gradients differ by rounding
+		return Stalled
+	}
+	return status
 }
 
 // sweep returns x_t.

@@ -58,7 +58,7 @@ func (s *system) readModel() {
 		s.x0 = s.get("x0", 2)
 		s.step, s.inputs = pendulum(s.positive("dt"), s.number("gravity"), s.number("damping")), 1
 	default:
-		s.fail(`the key "model" must be "linear" or "pendulum"`)
+		s.fail(`the key "model" must be "linear" or "pendulum", not %q`, model.Text)
 	}
 }
 
