@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -81,31 +80,36 @@ func (op *operator) gapByPowers(ctx context.Context, floor float64, budget int) 
 // slowestMode returns the least gap among the eigenvalues of D near 0, which is at least bound.
 func (op *operator) slowestMode(ctx context.Context, bound float64) (float64, error) {
 	shift := min(-bound+shiftMargin*max(math.Abs(bound), shiftMargin*op.unitOfGap()), wideGap)
-	if gap, found, err := op.nearBound(ctx, shift, bound); found || err != nil {
+	tolerance := nearTolerance
+	if turn := op.slowTurn(); turn > 0 {
+		shift, tolerance = shift+min(turn, wideGap), solveTolerance
+	} else if gap, found, err := op.nearBound(ctx, shift, bound); found || err != nil {
 		return gap, err
 	}
-	for round := range mostShifts {
-		tolerance := solveTolerance
-		if round == 0 {
-			tolerance = nearTolerance
-		}
+	for range mostShifts {
 		lambda, converged, err := op.invertAt(ctx, shift, bound, tolerance)
 		if err != nil || converged {
 			return gapOf(lambda), err
 		}
+		tolerance = solveTolerance
 		shift = real(lambda) + max(shiftMargin*math.Abs(shift-real(lambda)), math.Abs(imag(lambda)), shiftMargin*shiftMargin*math.Abs(real(lambda)))
 	}
 	return 0, fmt.Errorf("%w: the slowest modes lie too close together", ErrNoConvergence)
 }
 
+// slowTurn returns how fast the slowest modes of the average step turn, or 0 if they decay faster than they turn.
+func (op *operator) slowTurn() (turn float64) {
+	edge := op.edge()
+	for _, z := range op.model.average.Values {
+		if real(z) > edge-math.Abs(edge)/2 && imag(z) > math.Abs(edge)/2 {
+			turn = max(turn, imag(z))
+		}
+	}
+	return turn
+}
+
 // nearBound is the short way for small steps, at which the slowest mode all but meets the bound.
 func (op *operator) nearBound(ctx context.Context, shift, bound float64) (gap float64, found bool, err error) {
-	edge := op.edge()
-	if slices.ContainsFunc(op.model.average.Values, func(z complex128) bool {
-		return real(z) > edge-math.Abs(edge)/2 && math.Abs(imag(z)) > math.Abs(edge)/2 // a slow mode that turns
-	}) {
-		return 0, false, nil
-	}
 	r, err := op.resolvent(ctx, shift)
 	if err != nil {
 		return 0, false, err
