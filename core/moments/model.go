@@ -215,10 +215,15 @@ func choose[T any](ctx context.Context, op *operator, denseUpTo int, direct, ite
 		return direct(ctx)
 	}
 	result, err := iterative(ctx)
-	if route == bySize && order <= mostDenseOrder && errors.Is(err, ErrNoConvergence) {
+	if op.hasFallback() && errors.Is(err, ErrNoConvergence) {
 		return direct(ctx)
 	}
 	return result, err
+}
+
+// hasFallback reports whether the dense route takes over if an iteration fails.
+func (op *operator) hasFallback() bool {
+	return op.model.settings.route == bySize && op.nodes*op.width <= mostDenseOrder
 }
 
 // report says what share of a stage is done, or 0 if that is not known.

@@ -51,14 +51,18 @@ func (op *operator) secondMomentGap(ctx context.Context) (float64, error) {
 	if proved || unlessStalled(err) != nil {
 		return -value, err
 	}
-	if max(math.Abs(value), op.unitOfGap()) >= plainGap {
+	wide := max(math.Abs(value), op.unitOfGap()) >= plainGap
+	if wide {
 		if gap, err := op.gapByPowers(ctx, 0, plainBudget); !errors.Is(err, ErrNoConvergence) {
 			return gap, err
 		}
-		if op.work()*deadAfter/plainGap <= briefGrowth {
-			if gap, err := op.gapByGrowth(ctx, briefGrowth); !errors.Is(err, ErrNoConvergence) {
-				return gap, err
-			}
+	}
+	if op.hasFallback() {
+		return 0, ErrNoConvergence // which is faster than what follows
+	}
+	if wide && op.work()*deadAfter/plainGap <= briefGrowth {
+		if gap, err := op.gapByGrowth(ctx, briefGrowth); !errors.Is(err, ErrNoConvergence) {
+			return gap, err
 		}
 	}
 	if value, err = b.byInversion(ctx, value); errors.Is(err, ErrNoConvergence) {
