@@ -82,9 +82,9 @@ func (r *result) whyNot() string {
 	case r.Verdict == diverges && w.Gap == 0:
 		return fmt.Sprintf("from some starts, the method does not converge on %s.", w.Instance)
 	case r.Verdict == diverges && r.WorstDecay != nil:
-		return fmt.Sprintf("the method diverges on %s, where the squared error grows like exp(%s·t).", w.Instance, report.Number(-w.Gap))
+		return fmt.Sprintf("the method diverges on %s, where the squared error of its variables grows like exp(%s·t).", w.Instance, report.Number(-w.Gap))
 	case r.Verdict == diverges:
-		return fmt.Sprintf("the method diverges on %s, where the mean squared error grows by the factor 1 + %s per %s.",
+		return fmt.Sprintf("the method diverges on %s, where the mean squared error of its variables grows by the factor 1 + %s per %s.",
 			w.Instance, report.Number(-w.Gap), r.method.Schedule)
 	case r.asked > 0:
 		return fmt.Sprintf("the gap %s is undecided. No instance refutes it, but the inequalities have no solution that the solver can find.", report.Digits(r.asked, 6))
