@@ -63,8 +63,12 @@ type breadthRow struct {
 }
 
 func (r *breadthRow) measure(b *Bench, w workload, size int) (needed need) {
-	seconds := best(func() { r.command[size] = b.Time(exec.Command(b.Lurie, w.words...)) })
-	r.command[size].Seconds = seconds
+	r.command[size].Seconds = math.Inf(1)
+	best(func() {
+		if s := b.Time(exec.Command(b.Lurie, w.words...)); s.Seconds < r.command[size].Seconds {
+			r.command[size] = s
+		}
+	})
 	r.api[size] = best(func() { needed = w.call(context.Background()) })
 	log.Printf("%s, size %d: %s", w.name, size, r.times(size))
 	return needed

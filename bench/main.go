@@ -30,6 +30,10 @@ func main() {
 		return
 	}
 	log.SetFlags(0)
+	if len(os.Args) > 3 && os.Args[1] == measureCommand {
+		measure(os.Args[2], os.Args[3:])
+		return
+	}
 	b := &Bench{Cores: runtime.NumCPU()}
 	flag.StringVar(&b.Python, "python", "python3", "the Python that has the peers' packages")
 	flag.StringVar(&b.Shared, "shared", "../shared", "the folder with the acceptance files, whose data may not be copied here")

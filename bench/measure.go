@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,14 +51,33 @@ func (b *Bench) Time(cmd *exec.Cmd) Sample {
 	defer stdout.Close()
 	var stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
-	began := time.Now()
+	record := filepath.Join(b.Scratch, "sample.json")
+	cmd.Args = append([]string{"bench", measureCommand, record, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = must(os.Executable())
 	err := cmd.Run()
-	sample := Sample{Seconds: time.Since(began).Seconds(), Output: must(os.ReadFile(stdout.Name()))}
-	if err != nil && (cmd.ProcessState.ExitCode() != 1 || len(sample.Output) == 0) {
-		panic(fmt.Sprintf("%v: %v\n%s", cmd, err, stderr.Bytes()))
+	sample := Decode[Sample](Sample{Output: must(os.ReadFile(record))})[0]
+	sample.Output = must(os.ReadFile(stdout.Name()))
+	if err != nil || sample.Status != 0 && (sample.Status != 1 || len(sample.Output) == 0) {
+		panic(fmt.Sprintf("%v: status %d, %v\n%s", cmd.Args[3:], sample.Status, err, stderr.Bytes()))
 	}
-	sample.Status, sample.Bytes = cmd.ProcessState.ExitCode(), peakBytes(cmd.ProcessState)
 	return sample
+}
+
+// measureCommand makes this program run one command and record its Sample. Linux
+// counts a parent's memory toward its child's peak, so the parent must be fresh.
+const measureCommand = "measure"
+
+func measure(record string, words []string) {
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	began := time.Now()
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		log.Fatal(err)
+	}
+	sample := Sample{Seconds: time.Since(began).Seconds(), Bytes: peakBytes(cmd.ProcessState), Status: cmd.ProcessState.ExitCode()}
+	if err := os.WriteFile(record, must(json.Marshal(sample)), 0o644); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // Run times a lurie command with --json, and returns the medians.

@@ -1,8 +1,5 @@
 package main
 
-import (
-	"math"
-	"os"
-)
+import "os"
 
-func peakBytes(*os.ProcessState) float64 { return math.NaN() }
+func peakBytes(*os.ProcessState) float64 { return 0 }

@@ -68,6 +68,11 @@ func (v Values) Names() []string {
 	return names
 }
 
+// Without returns v as if the named parameters had no value.
+func (v Values) Without(names ...string) Values {
+	return Values{slices.DeleteFunc(slices.Clone(v.list), func(x value) bool { return slices.Contains(names, x.Name) })}
+}
+
 // Has reports whether a parameter has a value, given or by default.
 func (v Values) Has(name string) bool { return v.index(name) >= 0 }
 

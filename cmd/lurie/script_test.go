@@ -2,8 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -26,8 +29,18 @@ func TestScripts(t *testing.T) {
 			env.Setenv("LURIE_HOME", env.WorkDir+"/.lurie")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
+		Condition: condition,
+		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "field": field},
 	})
+}
+
+// condition knows [race], which holds under the race detector.
+func condition(name string) (bool, error) {
+	if name != "race" {
+		return false, fmt.Errorf("unknown condition %s", name)
+	}
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
 }
 
 // exits STATUS COMMAND ARGS... runs a command that must end with that status, and with no stack trace.

@@ -22,7 +22,7 @@ var Method = sdk.Method{
 	Rule:    "minimise Σ (eᵀQe + uᵀRu) + e_TᵀQf e_T, where e = x − target,  subject to  x[t+1] = F_t(x[t], u[t])",
 	Params: []sdk.Param{
 		{Name: "system", Type: sdk.ArraysFile, Help: "model, horizon, x0, Q, R, Qf and target; and A and B, or dt, gravity and damping"},
-		{Name: "horizon", Type: sdk.Whole, Optional: true, AtLeast: "1", Help: "the number of steps, in place of the file's"},
+		{Name: "horizon", Type: sdk.Whole, Optional: true, AtLeast: "1", AtMost: "1e7", Help: "the number of steps, in place of the file's"},
 		{Name: "max_control", Optional: true, Above: "0", Help: "a bound on the magnitude of every control, in place of the file's"},
 	},
 	Constrained: describe,

@@ -56,6 +56,20 @@ func stepArg(alpha float64) sdk.Arg {
 	return sdk.Arg{Name: stepKey, Text: strconv.FormatFloat(alpha, 'g', -1, 64)}
 }
 
+// dropStep leaves out of the result the step size, which was only a placeholder, and what follows it.
+func dropStep(call *verb.Call) error {
+	other, err := call.Resolve(stepArg(0.5))
+	if err != nil {
+		return err
+	}
+	for _, name := range other.Names() {
+		if other.Type(name).IsNumber() && !other.Number(name).Equal(call.Values.Number(name)) {
+			call.Values = call.Values.Without(name)
+		}
+	}
+	return nil
+}
+
 type tuning struct {
 	MaxStableAlpha float64  `json:"max_stable_alpha"`
 	MSE            *float64 `json:"mse,omitzero"`
@@ -85,7 +99,7 @@ func tune(ctx context.Context, call *verb.Call) (*tuning, error) {
 	}
 	if t.best = t.MaxStableAlpha; t.best == 0 {
 		t.Reason = "the mean squared error diverges however small alpha is"
-		return t, nil
+		return t, dropStep(call)
 	}
 	if t.horizon > 0 {
 		t.MSE = new(float64)

@@ -13,10 +13,15 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/lurie-toolbox/lurie/host/internal/machine"
 )
 
 // MaxBytes is the size of the largest file that is read, and of what an archive may unpack to.
 const MaxBytes = 2 << 30
+
+// copies is about how many times its size a file takes in memory while it is read.
+const copies = 6
 
 // Text returns a file as UTF-8 with "\n" for each line end. A byte-order mark
 // selects UTF-16.
@@ -50,16 +55,19 @@ func load(path string) (string, error) {
 	if err != nil {
 		return "", unreadable(path, err)
 	}
+	if info.Mode()&fs.ModeDevice != 0 {
+		return "", fmt.Errorf("%s is a device, not a file", path)
+	}
 	var content strings.Builder
-	size := info.Size()
-	if size <= MaxBytes {
+	size, limit := info.Size(), int64(min(MaxBytes, machine.Memory()/copies))
+	if size <= limit {
 		content.Grow(int(size))
-		if size, err = io.Copy(&content, io.LimitReader(file, MaxBytes+1)); err != nil {
+		if size, err = io.Copy(&content, io.LimitReader(file, limit+1)); err != nil {
 			return "", unreadable(path, err)
 		}
 	}
-	if size > MaxBytes {
-		return "", fmt.Errorf("%s is over the limit of %s for a file", path, humanize.IBytes(MaxBytes))
+	if size > limit {
+		return "", fmt.Errorf("%s is over the limit of %s for a file", path, humanize.IBytes(uint64(limit)))
 	}
 	return content.String(), nil
 }

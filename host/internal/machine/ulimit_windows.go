@@ -1,0 +1,5 @@
+package machine
+
+import "math"
+
+func addressSpace() uint64 { return math.MaxUint64 }
