@@ -15,7 +15,7 @@ const (
 
 	// The Krylov vectors of a model take basisBytes, within these counts. The
 	// budget is fixed, so that results do not depend on the machine's memory.
-	basisBytes, leastVectors, mostVectors = 560 << 20, 16, 200
+	basisBytes, leastVectors, mostVectors = 500 << 20, 15, 200
 	// spareVectors are those in use beside a basis: states, right sides and residuals.
 	spareVectors = 8
 )
