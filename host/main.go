@@ -65,8 +65,9 @@ func execute(ctx context.Context, catalog *plugins.Catalog) error {
 	case <-ctx.Done():
 	}
 	select {
-	case <-finished:
+	case err := <-finished:
+		return err
 	case <-time.After(windDown):
+		return ctx.Err()
 	}
-	return ctx.Err()
 }
