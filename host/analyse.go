@@ -43,12 +43,17 @@ func analysis(env *verb.Env, verbs []verb.Verb) *cobra.Command {
 			return analyse(cmd, v, method, words[1:])
 		},
 	}
-	var help, examples []string
+	var help, examples report.Page
 	for _, v := range verbs {
-		help, examples = append(help, strings.TrimSpace(v.Help)), append(examples, strings.Trim(v.Example, "\n"))
+		for paragraph := range strings.SplitSeq(strings.TrimSpace(v.Help), "\n\n") {
+			help.Say("%s", paragraph)
+		}
+		for line := range strings.Lines(strings.TrimSpace(v.Example)) {
+			examples.Row(strings.TrimSpace(line))
+		}
 		v.Offer(cmd.Flags())
 	}
-	cmd.Long, cmd.Example = strings.Join(help, "\n\n"), strings.Join(examples, "\n")
+	cmd.Long, cmd.Example = help.String(), strings.TrimSuffix(examples.String(), "\n")
 	if slices.ContainsFunc(verbs, func(v verb.Verb) bool { return v.Plots }) {
 		verb.OfferFigures(cmd)
 	}

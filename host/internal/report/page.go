@@ -77,13 +77,15 @@ func (p *Page) Lines(text string) {
 }
 
 // WriteTo prints the page.
-func (p *Page) WriteTo(w io.Writer) (int64, error) {
+func (p *Page) WriteTo(w io.Writer) (int64, error) { return strings.NewReader(p.String()).WriteTo(w) }
+
+func (p *Page) String() string {
 	p.endRows()
-	var clean bytes.Buffer
+	var clean strings.Builder
 	for line := range strings.Lines(Printable(p.text.String())) {
 		clean.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-	return clean.WriteTo(w)
+	return clean.String()
 }
 
 // Printable replaces the control characters by which text from a file or a plugin could drive a terminal.
