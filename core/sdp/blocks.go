@@ -1,6 +1,10 @@
 package sdp
 
-import "math"
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
 
 // A matrix is block diagonal, and stored flat as its layout says.
 type matrix = []float64
@@ -178,15 +182,15 @@ func (l *layout) positiveAt(s span, c curve, fraction, step float64) bool {
 	trial := l.square[:s.size*s.size]
 	clear(trial)
 	if c.base != nil {
-		axpy(fraction, s.of(c.base), trial)
+		kernel.Axpy(fraction, s.of(c.base), trial)
 	} else {
 		for i := range s.size {
 			trial[i*(s.size+1)] = fraction
 		}
 	}
-	axpy(step, s.of(c.slope), trial)
+	kernel.Axpy(step, s.of(c.slope), trial)
 	if c.bend != nil {
-		axpy(step*step, s.of(c.bend), trial)
+		kernel.Axpy(step*step, s.of(c.bend), trial)
 	}
 	return cholesky(trial, s.size)
 }

@@ -1,6 +1,10 @@
 package sdp
 
-import "math"
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
 
 // A climb finds steps along the centres of the feasible sets as γ grows, with γ
 // as one more unknown of the Newton system.
@@ -44,7 +48,7 @@ func (c *climb) plan() (left, straight, curved float64) {
 		weight = 0
 	}
 	c.product(c.one, c.bend, c.zHat)
-	axpy(-weight, c.one, c.aim)
+	kernel.Axpy(-weight, c.one, c.aim)
 	c.towards(d, sigma, (1-sigma)*left)
 	straight, curved = c.stepLengths(d, boldness(reach), correctorBits)
 	if max(straight, curved) < jammed && c.gamma+d.gamma < c.ceiling {
@@ -58,10 +62,10 @@ func (c *climb) plan() (left, straight, curved float64) {
 // towards sets d to the step towards c.aim that keeps the share σ of the load, and changes γ as given.
 func (c *climb) towards(d *direction, sigma, change float64) {
 	clear(c.target)
-	axpy(sigma, c.load, c.target)
+	kernel.Axpy(sigma, c.load, c.target)
 	c.fromFrame(c.one, c.aim)
 	c.adjoint(d.x, c.one, c.gamma)
-	axpy(-1, c.target, d.x)
+	kernel.Axpy(-1, c.target, d.x)
 	c.newton.solve(d.x)
 	c.apply(d.s, d.x, c.gamma)
 	c.toFrame(d.s)
@@ -85,7 +89,7 @@ func (c *climb) findTangent() (left float64) {
 	c.newton.solve(c.tangent)
 	c.apply(c.slope, c.tangent, c.gamma)
 	c.toFrame(c.slope)
-	axpy(-1, c.push, c.slope)
+	kernel.Axpy(-1, c.push, c.slope)
 
 	// If the slope has no eigenvalue below −1/far, it is all but positive.
 	far := float64(c.order) / norm(c.slope)
@@ -93,15 +97,15 @@ func (c *climb) findTangent() (left float64) {
 		return c.ceiling - c.gamma
 	}
 	clear(c.one)
-	axpy(far, c.slope, c.one)
+	kernel.Axpy(far, c.slope, c.one)
 	return far * c.reach(curve{slope: c.one}, 1, 1, correctorBits+2)
 }
 
 // addTangent finishes a direction whose d.x and d.s are the step at fixed γ.
 func (c *climb) addTangent(d *direction, change float64) {
 	d.gamma = change
-	axpy(change, c.tangent, d.x)
-	axpy(change, c.slope, d.s)
+	kernel.Axpy(change, c.tangent, d.x)
+	kernel.Axpy(change, c.slope, d.s)
 	c.complete(d)
 }
 
@@ -123,13 +127,13 @@ func (c *climb) extrapolate(to *snapshot, step float64) bool {
 	d := &c.corrector
 	c.save(to)
 	to.Gamma += step * d.gamma
-	axpy(step, d.x, to.X)
+	kernel.Axpy(step, d.x, to.X)
 	c.transpose(c.two, c.u)
 	c.sandwich(c.one, c.two, d.s, c.u, lower)
 	c.symmetrize(c.one)
-	axpy(step, c.one, to.s)
+	kernel.Axpy(step, c.one, to.s)
 	copy(c.one, c.zHat)
-	axpy(step, d.z, c.one)
+	kernel.Axpy(step, d.z, c.one)
 	if !c.cholesky(c.one) {
 		return false
 	}

@@ -56,7 +56,7 @@ func factorPanels(a []float64, n int, vet func(j int, pivot float64) (float64, b
 		for j := first; j < first+rows; j++ {
 			row := a[j*n+j : j*n+n]
 			for k := first; k < j; k++ {
-				axpy(-a[k*n+j], a[k*n+j:k*n+n], row)
+				kernel.Axpy(-a[k*n+j], a[k*n+j:k*n+n], row)
 			}
 			pivot, ok := vet(j, row[0])
 			if !ok {
@@ -93,7 +93,7 @@ func invertUpper(w, u []float64, n int) {
 		}
 		for i := end - 1; i >= first; i-- {
 			for k := i + 1; k < end; k++ {
-				axpy(-u[i*n+k], w[k*n+k:k*n+n], w[i*n+k:i*n+n])
+				kernel.Axpy(-u[i*n+k], w[k*n+k:k*n+n], w[i*n+k:i*n+n])
 			}
 			w[i*n+i] = 1
 			scale(w[i*n+i:i*n+n], 1/u[i*n+i])
@@ -129,7 +129,7 @@ func scale(x []float64, factor float64) {
 	}
 }
 
-func norm(x []float64) float64 { return math.Sqrt(dot(x, x)) }
+func norm(x []float64) float64 { return math.Sqrt(kernel.Dot(x, x)) }
 
 // window is the part of a that starts at (row, col).
 func window(a []float64, n, row, col, rows, cols int) blas64.General {
@@ -182,7 +182,3 @@ func mulSquare(c, a, b []float64, n int, left, right shape) {
 		}
 	})
 }
-
-func dot(x, y []float64) float64 { return kernel.Dot(x, y) }
-
-func axpy(alpha float64, x, y []float64) { kernel.Axpy(alpha, x, y) }

@@ -210,7 +210,7 @@ func forward(r, x []float64, pivots int) {
 	n := len(x)
 	for j := range pivots {
 		x[j] = quotient(x[j], r[j*n+j])
-		axpy(-x[j], r[j*n+j+1:(j+1)*n], x[j+1:])
+		kernel.Axpy(-x[j], r[j*n+j+1:(j+1)*n], x[j+1:])
 	}
 }
 
@@ -218,7 +218,7 @@ func forward(r, x []float64, pivots int) {
 func backward(r, x []float64, pivots int) {
 	n := len(x)
 	for j := pivots - 1; j >= 0; j-- {
-		x[j] = quotient(x[j]-dot(r[j*n+j+1:(j+1)*n], x[j+1:]), r[j*n+j])
+		x[j] = quotient(x[j]-kernel.Dot(r[j*n+j+1:(j+1)*n], x[j+1:]), r[j*n+j])
 	}
 }
 

@@ -3,6 +3,8 @@ package sdp
 import (
 	"math"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // An iterate is a primal point with its slack S = UᵀU, and a dual point Z = KKᵀ.
@@ -95,7 +97,7 @@ func (s *solver) restart(from *snapshot, gamma float64) bool {
 	s.gamma, s.lift = gamma, 1
 	s.evaluate(s.two, s.x, gamma)
 	copy(s.shift, s.s)
-	axpy(-1, s.two, s.shift)
+	kernel.Axpy(-1, s.two, s.shift)
 	if s.canDropLift(s.two, 1) {
 		s.lift = 0
 		copy(s.s, s.two)
@@ -113,7 +115,7 @@ func (s *solver) refresh() bool {
 	s.shapedProduct(s.two, s.u, s.k, upper, full)
 	s.transpose(s.one, s.two)
 	s.product(s.zHat, s.two, s.one)
-	s.mu = dot(s.two, s.two) / float64(s.order)
+	s.mu = kernel.Dot(s.two, s.two) / float64(s.order)
 	s.adjoint(s.load, s.z, s.gamma)
 	return s.mu > 0 && finite(s.mu)
 }
@@ -131,18 +133,18 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 		return false
 	}
 	copy(s.one, s.zHat)
-	axpy(dual, d.z, s.one)
+	kernel.Axpy(dual, d.z, s.one)
 	if !s.cholesky(s.one) {
 		return false
 	}
 	copy(s.work, s.x)
-	axpy(primal, d.x, s.work)
+	kernel.Axpy(primal, d.x, s.work)
 	gamma, lift := s.gamma+primal*d.gamma, s.lift*(1-primal)
 	s.evaluate(s.two, s.work, gamma)
 	if lift > 0 && s.canDropLift(s.two, lift) {
 		lift = 0
 	}
-	axpy(lift, s.shift, s.two)
+	kernel.Axpy(lift, s.shift, s.two)
 	copy(s.three, s.two)
 	if !s.cholesky(s.three) {
 		return false
@@ -158,6 +160,6 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 // so that the iterate stays well inside without the lift.
 func (s *solver) canDropLift(slack matrix, lift float64) bool {
 	copy(s.three, slack)
-	axpy(-lift, s.shift, s.three)
+	kernel.Axpy(-lift, s.shift, s.three)
 	return s.cholesky(s.three)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // An Objective is a linear cost to minimise with the blocks at a fixed γ.
@@ -146,9 +148,9 @@ func (d *descent) seekFreeRay(ctx context.Context) error {
 	d.fromFrame(d.one, d.one)
 	d.adjoint(d.rhs, d.one, d.Gamma)
 	d.newton.solve(d.rhs)
-	axpy(-1, d.rhs, ray)
+	kernel.Axpy(-1, d.rhs, ray)
 	d.apply(d.two, ray, d.Gamma)
-	if gain := -dot(d.Cost, ray); gain > 0 && d.excess > acceptable*d.costSize {
+	if gain := -kernel.Dot(d.Cost, ray); gain > 0 && d.excess > acceptable*d.costSize {
 		d.dualRay = d.matrixSize(d.model, d.two) * d.costSize / gain
 	}
 	return nil
@@ -186,12 +188,12 @@ func (d *descent) missSize(miss []float64) float64 {
 
 // measure rates the iterate, and keeps it if it is feasible or the best so far.
 func (d *descent) measure() {
-	now := Solution{Objective: dot(d.Cost, d.x)}
+	now := Solution{Objective: kernel.Dot(d.Cost, d.x)}
 	if d.constant != nil {
-		now.Bound = -dot(d.constant, d.z)
+		now.Bound = -kernel.Dot(d.constant, d.z)
 	}
 	copy(d.rhs, d.load)
-	axpy(-1, d.Cost, d.rhs)
+	kernel.Axpy(-1, d.Cost, d.rhs)
 	d.excess = d.vectorSize(d.rhs)
 	size := (math.Abs(now.Objective) + math.Abs(now.Bound)) / 2
 	if !d.Strict {
@@ -224,15 +226,15 @@ func (d *descent) conclude() Solution {
 		return best
 	}
 	if d.Strict {
-		best.Points = shortlist(d.feasible, func(p Point) float64 { return -dot(d.Cost, p.X) }, 0)
+		best.Points = shortlist(d.feasible, func(p Point) float64 { return -kernel.Dot(d.Cost, p.X) }, 0)
 		if len(best.Points) == 0 {
 			return Solution{}
 		}
 		best.X = best.Points[0].X
-		if cost := dot(d.Cost, best.X); cost > best.Objective {
+		if cost := kernel.Dot(d.Cost, best.X); cost > best.Objective {
 			best.Error += (cost - best.Objective) / max(math.Abs(cost), math.Abs(best.Objective))
 		}
-		best.Objective = dot(d.Cost, best.X)
+		best.Objective = kernel.Dot(d.Cost, best.X)
 	}
 	if best.Error <= max(acceptable, d.Tolerance) {
 		best.Status = Optimal

@@ -1,6 +1,10 @@
 package sdp
 
-import "math"
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
 
 // A term adds value·x[unknown] to one cell of a matrix.
 type term struct {
@@ -102,7 +106,7 @@ func (m *model) apply(dst matrix, x []float64, gamma float64) {
 func (m *model) evaluate(dst matrix, x []float64, gamma float64) {
 	m.apply(dst, x, gamma)
 	if m.constant != nil {
-		axpy(1, m.constant, dst)
+		kernel.Axpy(1, m.constant, dst)
 	}
 }
 

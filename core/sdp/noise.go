@@ -1,6 +1,10 @@
 package sdp
 
-import "math"
+import (
+	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
+)
 
 const (
 	// rounding bounds the relative error of one term of S: half a unit in the last
@@ -23,8 +27,8 @@ func (s *solver) noise() (worst float64) {
 	s.a.addSizesTo(errors, rounding, s.x)
 	s.b.addSizesTo(errors, rounding*gamma, s.x)
 	for i, d := range s.doubts {
-		axpy(math.Abs(s.x[i]), d.a, errors)
-		axpy(math.Abs(s.x[i])*gamma, d.b, errors)
+		kernel.Axpy(math.Abs(s.x[i]), d.a, errors)
+		kernel.Axpy(math.Abs(s.x[i])*gamma, d.b, errors)
 	}
 	for i, v := range errors[:s.scalars] {
 		raise(&worst, v/s.s[i])
@@ -37,7 +41,7 @@ func (s *solver) noise() (worst float64) {
 			weights[i] = norm(at.of(s.w)[i*n:][:n])
 		}
 		for i, weight := range weights {
-			sum += weight * dot(weights, at.of(errors)[i*n:])
+			sum += weight * kernel.Dot(weights, at.of(errors)[i*n:])
 		}
 		raise(&worst, sum)
 	}
@@ -66,7 +70,7 @@ func (s *solver) doubtsInFrame() []doubt {
 		left[i], right[i] = math.Abs(s.wT[i]), math.Abs(s.w[i])
 	}
 	for _, d := range doubts {
-		axpy(math.Abs(s.gamma-s.origin), d.b, d.a)
+		kernel.Axpy(math.Abs(s.gamma-s.origin), d.b, d.a)
 		s.sandwich(d.a, left, d.a, right, lower)
 		s.sandwich(d.b, left, d.b, right, lower)
 	}
@@ -78,8 +82,8 @@ func (c column) doubt(old []doubt) (d doubt) {
 	carve(len(old[0].a), &d.a, &d.b)
 	for i, weight := range c.weights {
 		if weight.hi != 0 {
-			axpy(math.Abs(weight.hi), old[i].a, d.a)
-			axpy(math.Abs(weight.hi), old[i].b, d.b)
+			kernel.Axpy(math.Abs(weight.hi), old[i].a, d.a)
+			kernel.Axpy(math.Abs(weight.hi), old[i].b, d.b)
 		}
 	}
 	return d

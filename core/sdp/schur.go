@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
@@ -194,7 +195,7 @@ func (s *schur) formWhole(c coefficient, inverse, z []float64, n int) {
 		if e.row != c.rows[j] {
 			j++
 		}
-		axpy(e.value, z[int(e.col)*n:][:n], s.right[j*n:][:n])
+		kernel.Axpy(e.value, z[int(e.col)*n:][:n], s.right[j*n:][:n])
 	}
 	for j, row := range c.rows {
 		for i, v := range inverse[int(row)*n:][:n] {

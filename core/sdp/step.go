@@ -3,6 +3,8 @@ package sdp
 import (
 	"context"
 	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // A direction is a Newton step, with its matrices in the frame of the iterate.
@@ -32,10 +34,10 @@ func (s *solver) complete(d *direction) {
 // miss sets s.rhs to what the load of Z + dZ has over s.target.
 func (s *solver) miss(d *direction) {
 	copy(s.one, s.zHat)
-	axpy(1, d.z, s.one)
+	kernel.Axpy(1, d.z, s.one)
 	s.fromFrame(s.one, s.one)
 	s.adjoint(s.rhs, s.one, s.gamma)
-	axpy(-1, s.target, s.rhs)
+	kernel.Axpy(-1, s.target, s.rhs)
 }
 
 // A gauge measures the miss of a step, in units of what is harmless. It may be nil.
@@ -55,22 +57,22 @@ func (s *solver) mend(d *direction, size gauge) (solves int) {
 		solves++
 		copy(s.work, s.rhs)
 		s.newton.solve(s.work)
-		energy, length := dot(s.work, s.rhs), 1.0
+		energy, length := kernel.Dot(s.work, s.rhs), 1.0
 		scale(s.along, energy/previous)
-		axpy(1, s.work, s.along)
+		kernel.Axpy(1, s.work, s.along)
 		s.apply(s.two, s.along, s.gamma)
 		s.toFrame(s.two)
 		if size != nil {
 			s.product(s.one, s.two, s.zHat)
-			if length = energy / dot(s.one, s.two); !(length > 0 && finite(length)) {
+			if length = energy / kernel.Dot(s.one, s.two); !(length > 0 && finite(length)) {
 				break
 			}
 			s.fromFrame(s.one, s.one)
 			s.adjoint(s.work, s.one, s.gamma)
-			axpy(-length, s.work, s.rhs)
+			kernel.Axpy(-length, s.work, s.rhs)
 		}
-		axpy(length, s.along, d.x)
-		axpy(length, s.two, d.s)
+		kernel.Axpy(length, s.along, d.x)
+		kernel.Axpy(length, s.two, d.s)
 		if previous = energy; size == nil || !(size(s.rhs) > 1) {
 			break
 		}
@@ -84,7 +86,7 @@ func (s *solver) factor(ctx context.Context) error {
 	s.iterations++
 	if s.lift > 0 {
 		clear(s.liftHat)
-		axpy(-s.lift, s.shift, s.liftHat)
+		kernel.Axpy(-s.lift, s.shift, s.liftHat)
 		s.toFrame(s.liftHat)
 	}
 	return s.newton.factor(ctx, &s.iterate)
@@ -101,7 +103,7 @@ func (s *solver) begin(d *direction) {
 	}
 	clear(d.s)
 	copy(d.z, s.aim)
-	axpy(-1, s.zHat, d.z)
+	kernel.Axpy(-1, s.zHat, d.z)
 	s.symmetrize(d.z)
 }
 
@@ -113,7 +115,7 @@ func (s *solver) predict(size gauge) {
 		s.miss(&s.predictor)
 	} else {
 		clear(s.rhs) // Z + dZ is zero so far
-		axpy(-1, s.target, s.rhs)
+		kernel.Axpy(-1, s.target, s.rhs)
 	}
 	if !s.shaky {
 		size = nil
@@ -125,8 +127,8 @@ func (s *solver) predict(size gauge) {
 func (s *solver) centring(primal, dual float64) float64 {
 	d := &s.predictor
 	s.setIdentity(s.one, 1)
-	axpy(primal, d.s, s.one)
-	share := (dot(s.one, s.zHat) + dual*dot(s.one, d.z)) / (s.mu * float64(s.order))
+	kernel.Axpy(primal, d.s, s.one)
+	share := (kernel.Dot(s.one, s.zHat) + dual*kernel.Dot(s.one, d.z)) / (s.mu * float64(s.order))
 	shorter := min(primal, dual)
 	return math.Pow(min(1, max(share, 0)), max(1, 3*shorter*shorter))
 }
@@ -154,7 +156,7 @@ func (s *solver) correct(size gauge) bool {
 	sigma := s.centring(primal, dual)
 	s.aimAt(sigma, 1)
 	scale(s.target, 1-sigma)
-	axpy(sigma, s.load, s.target)
+	kernel.Axpy(sigma, s.load, s.target)
 	s.begin(&s.corrector)
 	s.miss(&s.corrector)
 	s.shaky = s.mend(&s.corrector, size) > 1
