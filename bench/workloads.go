@@ -16,7 +16,6 @@ import (
 	"github.com/lurie-toolbox/lurie/core/regression"
 	"github.com/lurie-toolbox/lurie/core/simulate"
 	"github.com/lurie-toolbox/lurie/sdk"
-	"github.com/lurie-toolbox/lurie/sdk/check"
 )
 
 // A workload is one analysis, as words for the command line and as a call of the Go API.
@@ -87,7 +86,7 @@ func (m *maker) problem(name string, size int) []sdk.Arg {
 
 func rateWorkloads(method sdk.Method, size int) []workload {
 	given := sdk.Args([][]string{{"n=37", "m=0.3", "L=7"}, {"n=3e7", "m=2e-3", "L=9"}, {"n=3e8", "m=2e-3", "L=90"}}[size]...)
-	args := check.Declared(method.Params, given)
+	args := sdk.Declared(method.Params, given)
 	certify := func(args []sdk.Arg) workload {
 		return newWorkload("certify", method, args, nil, func(ctx context.Context) need {
 			d := must(method.Describe(args...)).FirstOrder
@@ -128,7 +127,7 @@ func dataWorkload(method sdk.Method, data sdk.Arg) workload {
 	keys := []string{"data=" + data.Text, "loss=logistic", fmt.Sprint("lambda=", lambda), fmt.Sprint("epochs=", epochs)}
 	return newWorkload("simulate", method, nil, keys, func(ctx context.Context) need {
 		constants := sdk.Args(fmt.Sprint("n=", n), fmt.Sprint("m=", lambda), fmt.Sprint("L=", problem.GreatestCurvature()+lambda))
-		description := must(method.Describe(check.Declared(method.Params, constants)...)).FirstOrder
+		description := must(method.Describe(sdk.Declared(method.Params, constants)...)).FirstOrder
 		must(simulate.OnData(ctx, description, problem, must(problem.Minimize(ctx)), simulate.Settings{Epochs: epochs, Runs: 1}))
 		const newtonSteps, vectorsInStep = 6, 8
 		return need{multiplyAdds: float64(n * d * (epochs*vectorsInStep + newtonSteps*d/2))}

@@ -72,7 +72,7 @@ Each method gets the keys that it declares. Other required numbers and MDPs are 
 			}
 			unused, files := args, new(verb.Files)
 			findings := check.Plugin(cmd.Context(), options, func(params []sdk.Param) ([]sdk.Arg, error) {
-				declared := check.Declared(params, args)
+				declared := sdk.Declared(params, args)
 				unused = slices.DeleteFunc(slices.Clone(unused), func(a sdk.Arg) bool { return slices.Contains(declared, a) })
 				return files.Load(params, declared)
 			})

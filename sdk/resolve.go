@@ -59,7 +59,7 @@ func (r *resolver) checkKeys() error {
 		if _, known := FindParam(r.params, arg.Name); !known {
 			return refuse("unknown parameter %q%s (there are %s)", arg.Name, spell.Hint(arg.Name, r.names()), strings.Join(r.names(), ", "))
 		}
-		if slices.ContainsFunc(r.args[:i], func(a Arg) bool { return a.Name == arg.Name }) {
+		if _, repeated := FindArg(r.args[:i], arg.Name); repeated {
 			return refuse("%s is given twice", arg.Name)
 		}
 	}
@@ -77,8 +77,8 @@ func (r *resolver) checkKeys() error {
 
 // typed returns p as the user or its default has it, not yet read.
 func (r *resolver) typed(p Param) value {
-	if i := slices.IndexFunc(r.args, func(a Arg) bool { return a.Name == p.Name }); i >= 0 {
-		return value{Arg: r.args[i], kind: p.Type, given: true}
+	if arg, given := FindArg(r.args, p.Name); given {
+		return value{Arg: arg, kind: p.Type, given: true}
 	}
 	return value{Arg: Arg{Name: p.Name, Text: p.Default}, kind: p.Type}
 }

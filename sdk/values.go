@@ -9,29 +9,6 @@ import (
 	"github.com/lurie-toolbox/lurie/core/input"
 )
 
-// An Arg is a parameter as a user gives it. For a file, Text is its name and one
-// of the other fields is what it holds.
-type Arg struct {
-	Name, Text string
-
-	MDP    *input.MDP
-	Table  *input.Table
-	Arrays *input.Arrays
-}
-
-// Args reads words of the form key=value.
-func Args(words ...string) []Arg {
-	args := make([]Arg, len(words))
-	for i, word := range words {
-		name, text, _ := strings.Cut(word, "=")
-		args[i] = Arg{Name: strings.TrimSpace(name), Text: strings.TrimSpace(text)}
-	}
-	return args
-}
-
-// NumberArg returns the Arg that sets a parameter to exactly x.
-func NumberArg(name string, x exact.Number) Arg { return Arg{Name: name, Text: x.String()} }
-
 // Values are the checked values of a table of parameters. The methods that
 // return one panic if it is absent: ask Has first about an Optional parameter.
 type Values struct{ list []value }

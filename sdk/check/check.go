@@ -79,7 +79,7 @@ func (c *checker) method(ctx context.Context, method sdk.Info, examples Examples
 	c.description(ctx, method.Name, method, values, d, err)
 
 	for _, choice := range otherChoices(method.Params, values) {
-		if values, err := sdk.Resolve(method.Params, append(without(args, choice.Name), choice)); err == nil {
+		if values, err := sdk.Resolve(method.Params, sdk.Override(args, choice)); err == nil {
 			d, err := c.processes[0].Describe(ctx, method, nil, values)
 			if _, refused := errors.AsType[*sdk.InputError](err); !refused {
 				c.description(ctx, fmt.Sprintf("%s %s=%s", method.Name, choice.Name, choice.Text), method, values, d, err)

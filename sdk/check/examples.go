@@ -9,23 +9,11 @@ import (
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-// Declared returns those of args that are among params.
-func Declared(params []sdk.Param, args []sdk.Arg) []sdk.Arg {
-	return slices.DeleteFunc(slices.Clone(args), func(a sdk.Arg) bool {
-		_, declared := sdk.FindParam(params, a.Name)
-		return !declared
-	})
-}
-
-func without(args []sdk.Arg, name string) []sdk.Arg {
-	return slices.DeleteFunc(slices.Clone(args), func(a sdk.Arg) bool { return a.Name == name })
-}
-
 // complete adds a value for each required parameter that args lacks.
 func complete(params []sdk.Param, args []sdk.Arg) ([]sdk.Arg, error) {
 	args = slices.Clone(args)
 	for _, p := range params {
-		if !p.Required() || len(without(args, p.Name)) < len(args) {
+		if _, given := sdk.FindArg(args, p.Name); given || !p.Required() {
 			continue
 		}
 		arg := sdk.Arg{Name: p.Name}

@@ -37,7 +37,7 @@ func Run(t *testing.T, plugin sdk.Plugin, args ...sdk.Arg) {
 	}
 	thisTest := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	options := client.Options{Name: plugin.Name, Command: []string{executable, "-test.run", thisTest}, Env: []string{servedKey + "=" + plugin.Name}}
-	examples := func(params []sdk.Param) ([]sdk.Arg, error) { return check.Declared(params, args), nil }
+	examples := func(params []sdk.Param) ([]sdk.Arg, error) { return sdk.Declared(params, args), nil }
 	for _, finding := range check.Plugin(t.Context(), options, examples) {
 		if finding.Err != nil {
 			t.Errorf("%s: %s: %v", finding.Method, finding.Check, finding.Err)

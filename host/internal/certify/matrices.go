@@ -33,7 +33,7 @@ func smallProblem(_ context.Context, call *verb.Call) error {
 	for _, arg := range examples {
 		p, declared := sdk.FindParam(call.Method.Params, arg.Name)
 		if _, typed := call.Typed(arg.Name); declared && !typed && (p.Required() || p.Default == "0" && !hasHorizon) {
-			call.Args = verb.Override(call.Args, arg)
+			call.Args = sdk.Override(call.Args, arg)
 		}
 	}
 	return nil

@@ -53,7 +53,7 @@ func needStep(_ context.Context, call *verb.Call) error {
 		if call.Declares("L") {
 			start = "1/L"
 		}
-		call.Args = verb.Override(call.Args, sdk.Arg{Name: stepName, Text: start})
+		call.Args = sdk.Override(call.Args, sdk.Arg{Name: stepName, Text: start})
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ func family(ctx context.Context, call *verb.Call, changes ...sdk.Arg) dissipatio
 	return func(step exact.Number) (*firstorder.Method, error) {
 		trials++
 		call.Progress("tuning", 1-math.Exp(-trials/usualTrials))
-		d, err := call.Describe(ctx, verb.Override(changes, sdk.NumberArg(stepName, step))...)
+		d, err := call.Describe(ctx, sdk.Override(changes, sdk.NumberArg(stepName, step))...)
 		if fault.Status(err) == fault.BadInput {
 			return nil, nil
 		} else if err != nil {

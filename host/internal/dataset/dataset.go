@@ -114,11 +114,8 @@ func (s *Set) supply(ctx context.Context, call *verb.Call, params []sdk.Param) e
 		}
 		constants = append(constants, sdk.NumberArg("sigma2", sigma2))
 	}
-	constants = slices.DeleteFunc(constants, func(arg sdk.Arg) bool {
-		_, takes := sdk.FindParam(params, arg.Name)
-		return !takes || arg.Name == "class" && s.classTyped
-	})
-	call.Args = verb.Override(call.Args, append(constants, sdk.NumberArg("lambda", s.lambda))...)
+	constants = slices.DeleteFunc(sdk.Declared(params, constants), func(arg sdk.Arg) bool { return arg.Name == "class" && s.classTyped })
+	call.Args = sdk.Override(call.Args, append(constants, sdk.NumberArg("lambda", s.lambda))...)
 	return nil
 }
 

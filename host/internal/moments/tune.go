@@ -48,7 +48,7 @@ func leaveStepOpen(_ context.Context, call *verb.Call) error {
 	if _, given := call.Typed(stepKey); given {
 		return fault.Inputf("tune chooses %s, so leave it out; \"lurie moments\" analyses a given step size", stepKey)
 	}
-	call.Args = verb.Override(call.Args, stepArg(1))
+	call.Args = sdk.Override(call.Args, stepArg(1))
 	return nil
 }
 

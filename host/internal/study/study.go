@@ -84,7 +84,8 @@ func (s *Study) add(ctx context.Context, env *verb.Env, name string) error {
 
 // Has reports whether args give a value for name.
 func Has(args []sdk.Arg, name string) bool {
-	return slices.ContainsFunc(args, func(a sdk.Arg) bool { return a.Name == name })
+	_, found := sdk.FindArg(args, name)
+	return found
 }
 
 // Declarations returns the parameter of the given name from each subject that has one.
@@ -137,7 +138,7 @@ func (s *Study) Analyse(ctx context.Context, subject *Subject, more Settings) (*
 	if err != nil {
 		return nil, err
 	}
-	args := slices.DeleteFunc(slices.Concat(s.Args, more.Args), func(a sdk.Arg) bool { return !subject.declares(a.Name) })
+	args := sdk.Declared(subject.Params, slices.Concat(s.Args, more.Args))
 	return subject.Verb.Execute(ctx, run, &verb.Call{Method: subject.Method, Args: args, Files: &s.files})
 }
 

@@ -2,7 +2,6 @@ package verb
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -44,11 +43,8 @@ func ParseArgs(words []string) ([]sdk.Arg, error) {
 
 // Typed returns the text of one of Args.
 func (c *Call) Typed(name string) (text string, found bool) {
-	i := slices.IndexFunc(c.Args, func(a sdk.Arg) bool { return a.Name == name })
-	if i < 0 {
-		return "", false
-	}
-	return c.Args[i].Text, true
+	arg, found := sdk.FindArg(c.Args, name)
+	return arg.Text, found
 }
 
 // Declares reports whether the method itself has a parameter.
@@ -57,17 +53,9 @@ func (c *Call) Declares(name string) bool {
 	return found
 }
 
-// Override returns args with each of changes in place of its namesake, or added.
-func Override(args []sdk.Arg, changes ...sdk.Arg) []sdk.Arg {
-	kept := slices.DeleteFunc(slices.Clone(args), func(a sdk.Arg) bool {
-		return slices.ContainsFunc(changes, func(change sdk.Arg) bool { return change.Name == a.Name })
-	})
-	return append(kept, changes...)
-}
-
 // Resolve returns the values with some parameters changed. Defaults and expressions follow them.
 func (c *Call) Resolve(changes ...sdk.Arg) (sdk.Values, error) {
-	args, err := c.Files.Load(c.params, Override(c.Args, changes...))
+	args, err := c.Files.Load(c.params, sdk.Override(c.Args, changes...))
 	if err != nil {
 		return sdk.Values{}, err
 	}
