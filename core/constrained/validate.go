@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // MaxEpisodes limits Sampling.Episodes.
@@ -25,14 +27,12 @@ func (p *Problem) Validate() error {
 	return nil
 }
 
-func finite(v float64) bool { return v-v == 0 }
-
 func checkNumbers(data []float64, shape []int) error {
 	if len(data) != Size(shape) {
 		return fmt.Errorf("%d numbers do not fill shape %v", len(data), shape)
 	}
 	for i, v := range data {
-		if !finite(v) {
+		if !dense.Finite(v) {
 			return fmt.Errorf("entry %d is %v", i, v)
 		}
 	}
@@ -72,13 +72,13 @@ func (p *Problem) checkVariables() error {
 
 func (p *Problem) checkSettings() error {
 	switch {
-	case !finite(p.Scale) || p.Scale < 0:
+	case !dense.Finite(p.Scale) || p.Scale < 0:
 		return fmt.Errorf("the scale is %v", p.Scale)
-	case p.Bound != nil && !finite(*p.Bound):
+	case p.Bound != nil && !dense.Finite(*p.Bound):
 		return fmt.Errorf("the bound is %v", *p.Bound)
 	case p.Stages < 0:
 		return fmt.Errorf("there are %d stages", p.Stages)
-	case slices.ContainsFunc(p.Annealing, func(v float64) bool { return !finite(v) }):
+	case !dense.Finite(p.Annealing...):
 		return errors.New("an annealing value is not finite")
 	}
 	return nil
@@ -214,7 +214,7 @@ func (p *Problem) checkSampling() error {
 	mass := make([]float64, m.States*m.Actions)
 	for i, e := range m.Edges {
 		if min(e.State, e.Action, e.Next) < 0 || max(e.State, e.Next) >= m.States || e.Action >= m.Actions ||
-			!(e.Probability >= 0) || !finite(e.Reward) {
+			!(e.Probability >= 0) || !dense.Finite(e.Reward) {
 			return fmt.Errorf("edge %d of the sampled MDP is out of range", i)
 		}
 		mass[e.State*m.Actions+e.Action] += e.Probability

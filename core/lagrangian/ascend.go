@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -110,7 +111,7 @@ func (r *run) stepLimit() float64 {
 	if r.problem.Bound != nil {
 		return r.scale
 	}
-	return shortOfZero * max(r.scale, largest(r.at.z[r.m:]))
+	return shortOfZero * max(r.scale, dense.Largest(r.at.z[r.m:]))
 }
 
 // advance takes one step of (2): a correction toward h = 0, and from there a
@@ -120,7 +121,7 @@ func (r *run) advance(noise float64, exact bool) Status {
 	if !ok || !r.model.restore(r.correction, r.at.h) {
 		return InnerSolveFailed
 	}
-	funnel := max(funnelWidth*max(r.scale, largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
+	funnel := max(funnelWidth*max(r.scale, dense.Largest(r.at.z[:r.m])), funnelShrink*r.at.residual)
 	floor := r.lagrangian(r.at)
 	if !r.within(r.at, roundedResidual) {
 		move(r.base.z, r.at.z, 1, r.correction)

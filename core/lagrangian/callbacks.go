@@ -7,7 +7,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 // A remote is a function that a problem's callbacks compute. One call brings the
@@ -16,7 +16,7 @@ type remote struct {
 	ctx       context.Context
 	problem   *constrained.Problem
 	last      constrained.Value
-	jacobians [2]*linalg.Matrix // G and A
+	jacobians [2]*sparse.Matrix // G and A
 	err       error
 }
 
@@ -59,11 +59,11 @@ func (c *remote) push(dst, dz []float64) {
 	}
 }
 
-func (c *remote) jacobian(columns int) *linalg.Matrix {
+func (c *remote) jacobian(columns int) *sparse.Matrix {
 	if c.err != nil {
 		return nil
 	}
-	m, fresh := len(c.last.F), new(linalg.Matrix)
+	m, fresh := len(c.last.F), new(sparse.Matrix)
 	byRow := make([][]int, m)
 	for k := range c.last.Jacobian {
 		if i, j := c.last.Place(k); j < columns {

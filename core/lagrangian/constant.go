@@ -1,8 +1,9 @@
 package lagrangian
 
 import (
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/krylov"
 )
 
 const (
@@ -17,8 +18,8 @@ type constantSteps struct {
 	dual           []float64 // the player λ; run.lambda is the best answer to z instead
 	g, change, row []float64
 
-	schur     linalg.Cholesky
-	iterative *linalg.ConjugateGradient
+	schur     dense.Cholesky
+	iterative *krylov.ConjugateGradient
 }
 
 func (r *run) newConstantSteps() *constantSteps {
@@ -27,9 +28,9 @@ func (r *run) newConstantSteps() *constantSteps {
 		dual: r.vector(r.m), change: r.vector(r.m), g: r.vector(r.m + r.n), row: r.vector(r.m + r.n),
 	}
 	if r.m > largestFactored {
-		c.iterative = &linalg.ConjugateGradient{Tolerance: 1e-12, Steps: 10 * r.m} // in exact arithmetic m steps would do
+		c.iterative = &krylov.ConjugateGradient{Tolerance: 1e-12, Steps: 10 * r.m} // in exact arithmetic m steps would do
 	} else {
-		c.schur = linalg.Cholesky{Entries: r.vector(r.m * r.m), N: r.m}
+		c.schur = dense.Cholesky{Entries: r.vector(r.m * r.m), N: r.m}
 	}
 	return c
 }
@@ -47,7 +48,7 @@ func (c *constantSteps) solve() Status {
 			}
 		}
 		switch {
-		case c.diverged() || !linalg.Finite(largest(c.dual)):
+		case c.diverged() || !dense.Finite(c.dual...):
 			return Diverged
 		case spent:
 			return IterationLimit

@@ -5,8 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 const (
@@ -30,7 +31,7 @@ func (r *run) findFixedPoint() bool {
 		copy(r.at.z, z)
 		r.evaluate(r.at, true)
 	}
-	for sweeps, tries := 1, 0; r.failure() == nil && linalg.Finite(largest(swept)); sweeps *= 2 {
+	for sweeps, tries := 1, 0; r.failure() == nil && dense.Finite(swept...); sweeps *= 2 {
 		// From where f repels, Newton tends to wander or to find another root.
 		if from(swept); r.attracts() {
 			if tries++; r.newton(r.at, firstNewtonSteps, tries%2 == 0) && r.attracts() {
@@ -68,7 +69,7 @@ func (r *run) newton(p *point, steps int, damped bool) bool {
 		if r.within(p, solvedResidual) || p.residual > before/2 && r.within(p, roundedResidual) {
 			return true
 		}
-		if steps == 0 || r.failure() != nil || !linalg.Finite(p.residual) || !r.model.factor(p) || !r.model.restore(dz, p.h) {
+		if steps == 0 || r.failure() != nil || !dense.Finite(p.residual) || !r.model.factor(p) || !r.model.restore(dz, p.h) {
 			return false
 		}
 		before = p.residual
@@ -115,7 +116,7 @@ func (r *run) attracts() bool {
 		n := p.Node(p.Stable).Shape[0]
 		matrix, work := r.squares(n)
 		r.graph.Values(matrix, r.graph.stable)
-		return linalg.Contracts(matrix, work, n)
+		return dense.Contracts(matrix, work, n)
 	}
 	g := r.function.jacobian(r.m)
 	if g == nil || r.m > largestSquared {
@@ -126,7 +127,7 @@ func (r *run) attracts() bool {
 	for i := range r.m {
 		matrix[i*r.m+i]--
 	}
-	return linalg.Contracts(matrix, work, r.m)
+	return dense.Contracts(matrix, work, r.m)
 }
 
 func (r *run) squares(n int) (a, b []float64) {
@@ -138,7 +139,7 @@ func (r *run) squares(n int) (a, b []float64) {
 
 // powersVanish estimates whether ρ(I − G) < 1 by power iteration, from the growth
 // over the second half of its steps.
-func powersVanish(g *linalg.Matrix) bool {
+func powersVanish(g *sparse.Matrix) bool {
 	const steps, vanished = 2000, 1e-9
 	random := rand.New(rand.NewPCG(1, 1))
 	v, image := make([]float64, g.Rows()), make([]float64, g.Rows())
@@ -146,7 +147,7 @@ func powersVanish(g *linalg.Matrix) bool {
 		v[i] = random.NormFloat64()
 	}
 	size, halfway := 1.0, 0.0
-	for k := 0; k < steps && size > vanished && linalg.Finite(size); k++ {
+	for k := 0; k < steps && size > vanished && dense.Finite(size); k++ {
 		g.MulVec(image, v)
 		kernel.Axpy(-1, image, v)
 		if size = kernel.Dot(v, v); k == steps/2 {

@@ -2,7 +2,7 @@ package lagrangian
 
 import (
 	"github.com/lurie-toolbox/lurie/core/constrained"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/autodiff"
 )
 
@@ -17,7 +17,7 @@ type function interface {
 	push(dst, dz []float64)
 	// jacobian returns the derivative of x − f in z[:columns], which is G or A.
 	// The matrix is the same one for as long as its pattern is. It is nil on failure.
-	jacobian(columns int) *linalg.Matrix
+	jacobian(columns int) *sparse.Matrix
 	// failure returns what has gone wrong. From then on, outputs are NaN.
 	failure() error
 }
@@ -106,7 +106,7 @@ func (g *graph) push(dst, dz []float64) {
 	g.Tangents(dst, g.view(dst))
 }
 
-func (g *graph) jacobian(columns int) *linalg.Matrix {
+func (g *graph) jacobian(columns int) *sparse.Matrix {
 	j := &g.jacobians[min(1, columns-g.f.Len())]
 	if *j == nil && g.err == nil {
 		*j, g.err = g.Jacobian(g.f, columns)

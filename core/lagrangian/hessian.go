@@ -5,7 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/internal/krylov"
 )
 
 const (
@@ -59,12 +60,12 @@ func (h *hessian) direction(d []float64, limit float64) bool {
 	curvatures := eigen.Values(nil)
 	along, scaled, step := mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, d)
 	along.MulVec(vectors.T(), mat.NewVecDense(h.n, h.gradient))
-	for shift := leastShift * max(largest(curvatures), h.slope/limit); ; shift *= 2 {
+	for shift := leastShift * max(dense.Largest(curvatures), h.slope/limit); ; shift *= 2 {
 		for i, w := range curvatures {
 			scaled.SetVec(i, along.AtVec(i)/(math.Abs(w)+shift))
 		}
-		if step.MulVec(&vectors, scaled); largest(d) <= limit || !(shift > 0 && shift < math.MaxFloat64) {
-			return largest(d) <= limit
+		if step.MulVec(&vectors, scaled); dense.Largest(d) <= limit || !(shift > 0 && shift < math.MaxFloat64) {
+			return dense.Largest(d) <= limit
 		}
 	}
 }
@@ -79,7 +80,7 @@ func (h *hessian) form(unit []float64) *mat.SymDense {
 			return nil
 		}
 	}
-	if !(largest(entries) <= math.MaxFloat64) {
+	if !(dense.Largest(entries) <= math.MaxFloat64) {
 		return nil
 	}
 	return mat.NewSymDense(h.n, entries)
@@ -87,7 +88,7 @@ func (h *hessian) form(unit []float64) *mat.SymDense {
 
 // truncated solves Newton's equation roughly, by conjugate gradients that stop at the limit.
 func (h *hessian) truncated(d []float64, limit float64) bool {
-	solver, ok := linalg.ConjugateGradient{Tolerance: 1e-3, Steps: largestFormedHessian, Limit: limit}, true
+	solver, ok := krylov.ConjugateGradient{Tolerance: 1e-3, Steps: largestFormedHessian, Limit: limit}, true
 	copy(d, h.gradient)
 	solver.Solve(func(dst, v []float64) bool {
 		ok = h.product(dst, v)
@@ -115,7 +116,7 @@ func (r radius) within(limit float64) float64 {
 // adapt follows the share of d that a line search accepted.
 func (r *radius) adapt(d []float64, share float64) {
 	if share < 1 {
-		*r = radius(share * largest(d))
+		*r = radius(share * dense.Largest(d))
 	} else {
 		*r *= 2
 	}

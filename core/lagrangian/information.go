@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/autodiff"
 )
 
@@ -30,7 +30,7 @@ type information struct {
 	observed   []int     // the entries with a weight
 	roots      []float64 // their √w
 	scores     []float64 // √w u, a row for each parameter
-	matrix     linalg.Cholesky
+	matrix     dense.Cholesky
 	identified bool // whether each parameter has a score
 
 	unit             []float64
@@ -59,7 +59,7 @@ func (m *reduced) newInformation(n int) *information {
 			f.observed, f.roots = append(f.observed, i), append(f.roots, math.Sqrt(weight))
 		}
 	}
-	f.scores, f.matrix = m.vector(len(f.observed)*n), linalg.Cholesky{Entries: m.vector(n * n), N: n}
+	f.scores, f.matrix = m.vector(len(f.observed)*n), dense.Cholesky{Entries: m.vector(n * n), N: n}
 	m.information = f
 	return f
 }
@@ -116,7 +116,7 @@ func (f *information) form(judge bool) bool {
 	}
 	scores := kernel.Matrix(f.n, len(f.observed), f.scores)
 	gram(kernel.Matrix(f.n, f.n, f.matrix.Entries), scores)
-	return linalg.Finite(largest(f.matrix.Entries))
+	return dense.Finite(f.matrix.Entries...)
 }
 
 // gram sets dst = AAᵀ. For a few long rows, a matrix product would spend its time on copying them.
@@ -137,7 +137,7 @@ func gram(dst, a blas64.General) {
 // scoring is the information as a metric, damped as by Levenberg and Marquardt.
 type scoring struct {
 	*information
-	damped    linalg.Cholesky
+	damped    dense.Cholesky
 	radius    radius
 	objective float64   // at the last step
 	formedAt  []float64 // θ
@@ -163,7 +163,7 @@ func (m *reduced) newScoring() *scoring {
 	if f == nil {
 		return nil
 	}
-	return &scoring{information: f, damped: linalg.Cholesky{Entries: m.vector(n * n), N: n}, formedAt: m.vector(m.n)}
+	return &scoring{information: f, damped: dense.Cholesky{Entries: m.vector(n * n), N: n}, formedAt: m.vector(m.n)}
 }
 
 // stale reports whether to form the matrix again instead of correcting it by
@@ -173,7 +173,7 @@ func (s *scoring) stale() bool {
 	before := s.objective
 	s.objective = s.at.objective
 	move(s.unit, s.at.z[s.m:], -1, s.formedAt)
-	return math.Abs(s.objective) < fast*math.Abs(before) || largest(s.unit[:s.n]) > far*s.stepLimit()
+	return math.Abs(s.objective) < fast*math.Abs(before) || dense.Largest(s.unit[:s.n]) > far*s.stepLimit()
 }
 
 // refresh forms the matrix, and damps it until its step is within the limit.
@@ -184,13 +184,13 @@ func (s *scoring) refresh(limit float64) bool {
 	}
 	s.objective, limit = s.at.objective, s.radius.within(limit)
 	copy(s.formedAt, s.at.z[s.m:])
-	for damping := max(leastDamping*largest(s.matrix.Entries), firstDamping*s.slope/limit); damping > 0 && linalg.Finite(damping); damping *= 4 {
+	for damping := max(leastDamping*dense.Largest(s.matrix.Entries), firstDamping*s.slope/limit); damping > 0 && dense.Finite(damping); damping *= 4 {
 		copy(s.damped.Entries, s.matrix.Entries)
 		for i := range s.n {
 			s.damped.Entries[i*s.n+i] += damping
 		}
 		if copy(s.unit, s.gradient); s.damped.Factor(0) {
-			if s.damped.Solve(s.unit); largest(s.unit[:s.n]) <= limit {
+			if s.damped.Solve(s.unit); dense.Largest(s.unit[:s.n]) <= limit {
 				return true
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/input"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -23,7 +24,7 @@ func (r *run) assess(res *Result, measured bool) {
 			res.Status = NoMaximum
 		}
 	}
-	if res.Runaway != nil || largest(r.penalty.forces) > 0 {
+	if res.Runaway != nil || dense.Largest(r.penalty.forces) > 0 {
 		f = nil
 	}
 	res.StandardErrors = r.standardErrors(res.Theta, f)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 const (
@@ -87,7 +88,7 @@ func (r *run) violation(floor float64) (worst float64) {
 	for i, c := range r.at.outputs[r.m+1:] {
 		worst = max(worst, math.Abs(r.penalty.excess(i, c)))
 	}
-	return worst / max(floor, largest(r.at.z[r.m:]))
+	return worst / max(floor, dense.Largest(r.at.z[r.m:]))
 }
 
 // constrain is the method of multipliers: it runs a solver on J less the penalty,

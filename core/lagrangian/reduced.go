@@ -1,6 +1,7 @@
 package lagrangian
 
 import (
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -77,7 +78,7 @@ func (m *reduced) reduce() bool {
 // reduceFrom sets λ and r from ∇J, which it overwrites.
 func (m *reduced) reduceFrom(objectiveGradient []float64) bool {
 	ok := m.eliminate(m.gradient, m.lambda, objectiveGradient)
-	m.slope = largest(m.gradient)
+	m.slope = dense.Largest(m.gradient)
 	return ok
 }
 
@@ -107,7 +108,7 @@ func (m *reduced) direction(dz []float64, limit float64) (rise float64, ok bool)
 	if !m.metric.direction(m.d, limit) {
 		return 0, false
 	}
-	if length := largest(m.d); length > limit {
+	if length := dense.Largest(m.d); length > limit {
 		rescale(m.d, limit/length)
 	}
 	return kernel.Dot(m.gradient, m.d), m.lift(dz, m.d)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
 	"github.com/lurie-toolbox/lurie/core/input"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // result describes r.at, where a solver ended with this status.
@@ -110,7 +110,7 @@ func (r *run) report() Values {
 
 func spectralRadius(a input.Array) (radius float64) {
 	var eigen mat.Eigen
-	if !linalg.Finite(largest(a.Data)) || !eigen.Factorize(mat.NewDense(a.Shape[0], a.Shape[1], a.Data), mat.EigenNone) {
+	if !dense.Finite(a.Data...) || !eigen.Factorize(mat.NewDense(a.Shape[0], a.Shape[1], a.Data), mat.EigenNone) {
 		return math.NaN()
 	}
 	for _, value := range eigen.Values(nil) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // divergence is how far z may grow, relative to its start.
@@ -114,7 +114,7 @@ func (r *run) evaluate(p *point, derivatives bool) {
 	for i := range p.h {
 		p.h[i] = p.z[i] - p.outputs[i]
 	}
-	p.residual = largest(p.h)
+	p.residual = dense.Largest(p.h)
 	p.objective = p.outputs[r.m] - r.penalty.value(p.outputs[r.m+1:])
 }
 
@@ -142,7 +142,7 @@ func (r *run) measure() Status {
 		status = Diverged
 	case !r.model.factor(r.at) || !r.model.reduce():
 		status = InnerSolveFailed
-	case !linalg.Finite(r.slope):
+	case !dense.Finite(r.slope):
 		status = Diverged
 	case r.unit == 0:
 		r.unit = cmp.Or(min(1, max(math.Abs(r.objective()), r.rise())), 1)
@@ -152,7 +152,7 @@ func (r *run) measure() Status {
 }
 
 func (r *run) diverged() bool {
-	return !(largest(r.at.z) <= r.farthest) || !linalg.Finite(r.at.objective+r.at.residual)
+	return !(dense.Largest(r.at.z) <= r.farthest) || !dense.Finite(r.at.objective+r.at.residual)
 }
 
 // spent reports whether to stop for want of iterations. A failure, such as a
@@ -162,7 +162,7 @@ func (r *run) spent() bool { return r.iterations >= r.budget || r.failure() != n
 func (r *run) measures() Iterate {
 	return Iterate{
 		Iteration: r.iterations, Objective: r.objective(),
-		Residual:     r.at.residual / max(1, largest(r.at.z[:r.m])),
+		Residual:     r.at.residual / max(1, dense.Largest(r.at.z[:r.m])),
 		Stationarity: r.slope / max(1, math.Abs(r.objective())),
 	}
 }

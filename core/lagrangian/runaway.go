@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // followRidge tells a maximum of a likelihood from a point on the way to a supremum at
@@ -28,7 +28,7 @@ func (r *run) followRidge(f *information) (names []string, boundary bool) {
 		settled   = 1e-2 // the change of a shown value going on, over that going back
 	)
 	way := r.uninformed(f)
-	if largest(way) < r.scale/10 {
+	if dense.Largest(way) < r.scale/10 {
 		return nil, false
 	}
 	defer func() { // the model goes back to r.at, where it has been factored before
@@ -48,7 +48,7 @@ func (r *run) followRidge(f *information) (names []string, boundary bool) {
 	boundary = true
 	steps, onward := split(r.problem.Parameters, way), r.theta(r.trial)
 	for i, v := range onward {
-		if largest(steps[i].Data) > largest(way)/10 {
+		if dense.Largest(steps[i].Data) > dense.Largest(way)/10 {
 			names = append(names, v.Name)
 			boundary = boundary && floats.Distance(v.Data, here[i].Data, 2) <= settled*floats.Distance(back[i].Data, here[i].Data, 2)
 		}
@@ -69,8 +69,8 @@ func (r *run) uninformed(f *information) []float64 {
 	if f == nil {
 		return way
 	}
-	mu := max(negligible/max(kernel.Dot(way, way), r.scale*r.scale), rounding*largest(f.matrix.Entries))
-	damped := linalg.Cholesky{Entries: slices.Clone(f.matrix.Entries), N: r.n}
+	mu := max(negligible/max(kernel.Dot(way, way), r.scale*r.scale), rounding*dense.Largest(f.matrix.Entries))
+	damped := dense.Cholesky{Entries: slices.Clone(f.matrix.Entries), N: r.n}
 	for i := range r.n {
 		damped.Entries[i*r.n+i] += mu
 	}

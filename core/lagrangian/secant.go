@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -51,11 +52,11 @@ func (b *secant) direction(d []float64, limit float64) bool {
 	}
 	copy(b.next.y, d)
 	if b.seed == 0 {
-		b.seed = b.scale / cmp.Or(largest(d[b.scored():]), 1)
+		b.seed = b.scale / cmp.Or(dense.Largest(d[b.scored():]), 1)
 	}
 	if b.fit != nil && (len(b.pairs) == 0 || b.fit.stale()) {
 		if b.pairs = b.pairs[:0]; !b.fit.refresh(limit) {
-			b.fit, b.seed = nil, b.scale/cmp.Or(largest(d), 1)
+			b.fit, b.seed = nil, b.scale/cmp.Or(dense.Largest(d), 1)
 		}
 	}
 	for i := range slices.Backward(b.pairs) {
@@ -96,7 +97,7 @@ func (b *secant) remember(gradient []float64) {
 	kernel.Axpy(-1, gradient, p.y)
 	sy, yy := kernel.Dot(p.s, p.y), kernel.Dot(p.y, p.y)
 	if !(sy > leastCurvature*math.Sqrt(kernel.Dot(p.s, p.s))*math.Sqrt(yy)) || yy == 0 {
-		b.pairs, b.seed = b.pairs[:0], min(2*b.seed, 2*b.stepLimit()/largest(gradient))
+		b.pairs, b.seed = b.pairs[:0], min(2*b.seed, 2*b.stepLimit()/dense.Largest(gradient))
 		return
 	}
 	p.inverse = 1 / sy

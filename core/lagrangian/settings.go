@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/episodes"
 )
 
@@ -85,7 +85,7 @@ func (s Settings) check() error {
 	switch {
 	case !slices.Contains(Solvers(), s.Solver):
 		return refuse("there is no solver %q; the solvers are %v", s.Solver, Solvers())
-	case min(s.Step, s.DualStep, s.Tolerance) < 0 || !linalg.Finite(s.Step+s.DualStep+s.Tolerance) || s.MaxIterations < 0:
+	case min(s.Step, s.DualStep, s.Tolerance) < 0 || !dense.Finite(s.Step+s.DualStep+s.Tolerance) || s.MaxIterations < 0:
 		return refuse("the step, dual step, tolerance and most iterations must be positive")
 	case s.Step+s.DualStep > 0 && s.Solver != CGA && s.Solver != GDA:
 		return refuse("the solver %s chooses its own steps; only cga and gda take a step", s.Solver)

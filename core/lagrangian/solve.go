@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
@@ -105,7 +106,7 @@ func (r *run) solve() Status {
 	if !r.findFixedPoint() {
 		return NoFixedPoint
 	}
-	r.farthest *= max(1, largest(r.at.z))
+	r.farthest *= max(1, dense.Largest(r.at.z))
 	if s.Step > 0 {
 		r.route.Metric = ConstantSteps
 		return r.constrain(r.newConstantSteps().solve)

@@ -5,8 +5,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // staged is the model for x_t = f_t(x_{t−1}, θ_t). Its metric is Newton's, applied
@@ -92,9 +92,9 @@ func block(all []float64, t, rows, columns int) blas64.General {
 
 func row(a blas64.General, i int) []float64 { return a.Data[i*a.Stride : i*a.Stride+a.Cols] }
 
-func (s *staged) cholesky(t int) linalg.Cholesky {
+func (s *staged) cholesky(t int) dense.Cholesky {
 	k := s.width - s.states
-	return linalg.Cholesky{Entries: block(s.factors, t, k, k).Data, N: k}
+	return dense.Cholesky{Entries: block(s.factors, t, k, k).Data, N: k}
 }
 
 func (s *staged) gain(t int) blas64.General { return block(s.gains, t, s.states, s.width-s.states) }
@@ -117,7 +117,7 @@ func (s *staged) factor(p *point) bool {
 	if s.findCurvature(p, nil); s.recurse(0) {
 		return true
 	}
-	size := max(largest(s.curvature), largest(s.pulled)/s.scale, 0x1p-200)
+	size := max(dense.Largest(s.curvature), dense.Largest(s.pulled)/s.scale, 0x1p-200)
 	for s.damping = max(s.damping/100, size*1e-8); s.damping < size*1e20; s.damping *= 10 {
 		if s.recurse(s.damping) {
 			return true
@@ -175,7 +175,7 @@ func (s *staged) recurse(damping float64) bool {
 			}
 		}
 	}
-	return linalg.Finite(largest(s.gains))
+	return dense.Finite(s.gains...)
 }
 
 func (s *staged) reduce() bool {
@@ -200,7 +200,7 @@ func (s *staged) reduce() bool {
 			w[j], slope = w[j]+closing, max(slope, closing, -closing)
 		}
 	}
-	s.slope = max(slope, largest(s.gradient))
+	s.slope = max(slope, dense.Largest(s.gradient))
 	return true
 }
 
@@ -225,7 +225,7 @@ func (s *staged) roll(dz []float64) bool {
 			w[j] = dz[i]
 		}
 	}
-	return linalg.Finite(largest(dz))
+	return dense.Finite(dz...)
 }
 
 func (s *staged) restore(dz, h []float64) bool {
@@ -247,7 +247,7 @@ func (s *staged) direction(dz []float64, limit float64) (rise float64, ok bool) 
 		}
 	}
 	rise, ok = kernel.Dot(s.gradient, dz[s.m:]), s.roll(dz)
-	share := min(1, limit/largest(dz[s.m:]))
+	share := min(1, limit/dense.Largest(dz[s.m:]))
 	rescale(dz, share)
 	return share * rise, ok
 }

@@ -3,8 +3,8 @@ package lagrangian
 import (
 	"math"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // size returns what changes in J are measured against.
@@ -12,7 +12,7 @@ func (r *run) size() float64 { return max(r.unit, math.Abs(r.objective())) }
 
 // within reports whether the residual at p is at most tolerance, relative to x.
 func (r *run) within(p *point, tolerance float64) bool {
-	return p.residual <= tolerance*max(min(1, r.scale), largest(p.z[:r.m])) && linalg.Finite(p.residual)
+	return p.residual <= tolerance*max(min(1, r.scale), dense.Largest(p.z[:r.m])) && dense.Finite(p.residual)
 }
 
 // bounded reports whether the gap to a bound decides convergence. Under a
@@ -43,7 +43,7 @@ func (r *run) rise() float64 {
 // runsAway reports a slope that is small only next to a J that grows without bound.
 // Then the slope times the distance gone is not small.
 func (r *run) runsAway() bool {
-	return !r.bounded() && r.slope*largest(r.at.z[r.m:]) > math.Sqrt(r.tolerance)*max(1, r.size())
+	return !r.bounded() && r.slope*dense.Largest(r.at.z[r.m:]) > math.Sqrt(r.tolerance)*max(1, r.size())
 }
 
 // optimal is the stated test for convergence, made no weaker by the problem's units.

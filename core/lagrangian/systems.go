@@ -5,9 +5,10 @@ import (
 	"sync"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/internal/krylov"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/lagrangian/internal/autodiff"
 )
 
@@ -42,7 +43,7 @@ func isRiccati(p *constrained.Problem) bool {
 // the first of its methods until that fails.
 type system struct {
 	*run
-	g           *linalg.Matrix // nil if G is known only by its products
+	g           *sparse.Matrix // nil if G is known only by its products
 	methods     []method
 	image, kept []float64
 }
@@ -55,11 +56,11 @@ type method struct {
 }
 
 // newSystem lists the methods that suit g, which may be nil.
-func (r *run) newSystem(g *linalg.Matrix) *system {
+func (r *run) newSystem(g *sparse.Matrix) *system {
 	s := &system{run: r, g: g, image: r.vector(r.m), kept: r.vector(r.m)}
 	switch {
 	case g != nil:
-		if lu := linalg.NewSolver(g, workPerEntry*float64(len(g.Columns))); lu != nil {
+		if lu := sparse.NewSolver(g, workPerEntry*float64(len(g.Columns))); lu != nil {
 			s.methods = []method{{lu.Method(), lu.Factor, lu.Solve}}
 		} else {
 			s.methods = []method{s.gmres(), s.costlyLU()}
@@ -79,7 +80,7 @@ func (s *system) factor() bool { return s.methods[0].factor() }
 // solve replaces b by G⁻¹b, or by G⁻ᵀb, and reports whether it could.
 func (s *system) solve(b []float64, transposed bool) bool {
 	for copy(s.kept, b); !s.methods[0].solve(b, transposed); {
-		if copy(b, s.kept); len(s.methods) == 1 || !linalg.Finite(largest(b)) {
+		if copy(b, s.kept); len(s.methods) == 1 || !dense.Finite(b...) {
 			return false
 		}
 		if s.methods = s.methods[1:]; !s.factor() {
@@ -111,9 +112,9 @@ func (s *system) gmres() method {
 	space, size := krylov.NewSpace(s.m, 0), 1.0
 	factor := func() bool {
 		if s.g != nil {
-			size = largest(s.g.Values)
+			size = dense.Largest(s.g.Values)
 		}
-		return linalg.Finite(size)
+		return dense.Finite(size)
 	}
 	return method{"gmres", factor, func(b []float64, transposed bool) bool {
 		products := 0
@@ -128,22 +129,22 @@ func (s *system) gmres() method {
 			copy(b, x)
 			space.Put(x)
 		}
-		return err == nil && linalg.Finite(largest(b))
+		return err == nil && dense.Finite(b...)
 	}}
 }
 
 // costlyLU plans its factors only when they are needed, however long they take.
 func (s *system) costlyLU() method {
-	plan := sync.OnceValue(func() *linalg.Solver { return linalg.NewSolver(s.g, math.Inf(1)) })
+	plan := sync.OnceValue(func() *sparse.Solver { return sparse.NewSolver(s.g, math.Inf(1)) })
 	return method{"sparse-lu", func() bool { return plan() != nil && plan().Factor() },
 		func(b []float64, transposed bool) bool { return plan() != nil && plan().Solve(b, transposed) }}
 }
 
 func (s *system) denseLU() method {
-	var lu *linalg.Dense
+	var lu *dense.LU
 	factor := func() bool {
 		if lu == nil {
-			lu = linalg.NewDense(s.m)
+			lu = dense.NewLU(s.m)
 		}
 		for i := range s.m {
 			clear(s.image)
@@ -158,7 +159,7 @@ func (s *system) denseLU() method {
 		} else {
 			lu.Solve(b)
 		}
-		return linalg.Finite(largest(b))
+		return dense.Finite(b...)
 	}}
 }
 
@@ -167,7 +168,7 @@ func (s *system) denseLU() method {
 func (s *system) stein() method {
 	const exact, tolerable = 1e-15, 1e-10 // backward errors
 	n := s.problem.Node(s.problem.Stable).Shape[0]
-	solver, closedLoop, skew, residual, size := linalg.NewStein(n), s.vector(s.m), s.vector(s.m), s.vector(s.m), 0.0
+	solver, closedLoop, skew, residual, size := dense.NewStein(n), s.vector(s.m), s.vector(s.m), s.vector(s.m), 0.0
 	factor := func() bool {
 		s.graph.Values(closedLoop, s.graph.stable)
 		size = 1 + kernel.Dot(closedLoop, closedLoop)/float64(n)
@@ -188,7 +189,7 @@ func (s *system) stein() method {
 			kernel.Axpy(1, skew, b)
 			s.apply(s.image, b, transposed)
 			move(residual, s.kept, -1, s.image)
-			left, scale := largest(residual), largest(s.kept)+size*largest(b)
+			left, scale := dense.Largest(residual), dense.Largest(s.kept)+size*dense.Largest(b)
 			if left <= exact*float64(n)*scale || !(left < before/2) {
 				return left <= tolerable*scale
 			}

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 const (
@@ -23,7 +24,7 @@ type unrolling struct {
 	path         [][]float64         // x_t, for t from 0 to T
 	answers      []constrained.Value // of the callbacks, along the path
 	adjoint      []float64
-	none         linalg.Matrix
+	none         sparse.Matrix
 }
 
 func (r *run) newUnrolling() *unrolling {
@@ -132,7 +133,7 @@ func (u *unrolling) evaluate(out, theta []float64, _ bool) {
 func (u *unrolling) sweepTogether(callbacks *remote, theta []float64) {
 	r, points := u.outer, make([][]float64, u.outer.unroll)
 	shift, carried := make([]float64, r.m+r.n), make([]float64, r.m)
-	if !linalg.Finite(largest(u.sweep(r.unroll))) {
+	if !dense.Finite(dense.Largest(u.sweep(r.unroll))) {
 		u.path = u.path[:1]
 	}
 	for exact := 0; ; exact++ {
@@ -147,9 +148,9 @@ func (u *unrolling) sweepTogether(callbacks *remote, theta []float64) {
 			callbacks.push(carried, shift)
 			image, next := callbacks.last.F, u.sweep(t+1)
 			move(shift[:r.m], image, -1, next)
-			worst = max(worst, largest(shift))
+			worst = max(worst, dense.Largest(shift))
 			kernel.Axpy(1, carried, shift)
-			if linalg.Finite(largest(shift)) {
+			if dense.Finite(shift...) {
 				move(next, image, 1, carried)
 				continue
 			}
@@ -161,7 +162,7 @@ func (u *unrolling) sweepTogether(callbacks *remote, theta []float64) {
 			clear(shift)
 			copy(next, u.sweep(t))
 		}
-		if worst <= solvedResidual/10*largest(u.sweep(r.unroll)) || exact == r.unroll {
+		if worst <= solvedResidual/10*dense.Largest(u.sweep(r.unroll)) || exact == r.unroll {
 			return
 		}
 	}
@@ -192,6 +193,6 @@ func (u *unrolling) residual() float64 { return u.outer.measures().Residual }
 
 func (*unrolling) push(_, _ []float64) {}
 
-func (u *unrolling) jacobian(int) *linalg.Matrix { return &u.none }
+func (u *unrolling) jacobian(int) *sparse.Matrix { return &u.none }
 
 func (u *unrolling) failure() error { return u.outer.function.failure() }

@@ -2,8 +2,6 @@ package lagrangian
 
 import (
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // vector returns n zeros. Small vectors share a block, since in a run of 100
@@ -20,8 +18,6 @@ func (r *run) vector(n int) []float64 {
 	r.spare = r.spare[n:]
 	return v
 }
-
-func largest(v []float64) float64 { return linalg.Largest(v) }
 
 // move sets dst = from + t·by.
 func move(dst, from []float64, t float64, by []float64) {

@@ -11,7 +11,6 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/internal/krylov"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 	"github.com/lurie-toolbox/lurie/core/markov"
 )
 
@@ -100,7 +99,7 @@ func solveCentre(lifted, sizes blas64.General) []float64 {
 			columnScale[b] = max(columnScale[b], size/rowScale[a])
 		}
 	}
-	lu, centre := linalg.NewDense(n), make([]float64, n)
+	lu, centre := dense.NewLU(n), make([]float64, n)
 	for i := range n {
 		row := dense.Row(lifted, i)
 		for j := range n {

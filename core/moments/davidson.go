@@ -104,11 +104,9 @@ func (d *davidson) ritz(guess float64) ([]complex128, [][]float64, error) {
 	shift := guess + max(math.Abs(guess), d.unit)
 	shifted, weight := d.pencil()
 	floats.AddScaled(shifted.Data, -shift, weight.Data)
-	lu, err := dense.Factor(shifted)
-	if err != nil {
+	if err := dense.Solve(shifted, weight.Data); err != nil {
 		return nil, nil, err
 	}
-	lu.Solve(weight.Data)
 	eigen, err := krylov.Eigen(weight, mat.EigenRight)
 	if err != nil {
 		return nil, nil, err

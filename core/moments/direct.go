@@ -9,7 +9,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/internal/chain"
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 // The dense route forms D. It leaves out the one block that the others determine, so that D
@@ -65,21 +65,20 @@ func (op *operator) denseGap(ctx context.Context) (float64, error) {
 }
 
 func uncoupled(a blas64.General) blas64.General {
-	var sparse linalg.Matrix
-	compress(&sparse, a)
-	chain.Uncouple(&sparse)
-	sparse.Expand(a.Data)
+	var entries sparse.Matrix
+	compress(&entries, a)
+	chain.Uncouple(&entries)
+	entries.Expand(a.Data)
 	return a
 }
 
 // denseFixedPoint solves x = T x + source.
 func (op *operator) denseFixedPoint(source []float64) ([]float64, error) {
-	lu, err := dense.Factor(dense.Affine(0, -1, op.matrix()))
-	if err != nil {
+	short := op.shorten(source)
+	if err := dense.Solve(dense.Affine(0, -1, op.matrix()), short); err != nil {
 		return nil, err
 	}
-	short, x := op.shorten(source), op.space.Get()
-	lu.Solve(short)
+	x := op.space.Get()
 	op.lengthen(x, short)
 	return x, nil
 }

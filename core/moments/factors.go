@@ -7,7 +7,7 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 // A step of a table changes one weight, so T leaves most entries of X alone and is very sparse. It is
@@ -26,8 +26,8 @@ const (
 // factors are those of shift − D for unsplit moments, with a block of unknowns for each vertex.
 // They outlive a change of step size, which leaves the pattern as it is.
 type factors struct {
-	lu       *linalg.Unpivoted // nil if they cost too much
-	matrix   linalg.Matrix     // the first entry of each row is on the diagonal
+	lu       *sparse.Unpivoted // nil if they cost too much
+	matrix   sparse.Matrix     // the first entry of each row is on the diagonal
 	diagonal []float64         // of the matrix at a shift of 0
 	work     []float64
 
@@ -59,7 +59,7 @@ func (op *operator) factors() *factors {
 	if h := op.edgeMaps(); h == nil {
 		f.lu = nil
 	} else if f.form(op, h); f.lu == nil || !f.lu.Fits(&f.matrix) {
-		f.lu = linalg.NewUnpivoted(&f.matrix, op.factorBudget(), mostFactorFill)
+		f.lu = sparse.NewUnpivoted(&f.matrix, op.factorBudget(), mostFactorFill)
 	}
 	if f.lu == nil {
 		*f = factors{}
@@ -88,7 +88,7 @@ func (m *Model) suitsElimination() bool {
 	const leastPivot = 0.01 // against the rest of its row of Ā
 	for i, value := range m.average.Values {
 		row := dense.Row(m.steps.average, i)[:m.steps.dim]
-		if !m.insists && (cmplx.Abs(value) < slowestEliminated || math.Abs(row[i]) < leastPivot*linalg.Largest(row)) {
+		if !m.insists && (cmplx.Abs(value) < slowestEliminated || math.Abs(row[i]) < leastPivot*dense.Largest(row)) {
 			return false
 		}
 	}
@@ -96,10 +96,10 @@ func (m *Model) suitsElimination() bool {
 }
 
 // edgeMaps returns the H of all edges, one below the other, or nil if they have too many entries.
-func (op *operator) edgeMaps() *linalg.Matrix {
+func (op *operator) edgeMaps() *sparse.Matrix {
 	t, n := op.steps, op.dim
 	least := float64(len(t.edges)) * float64(op.width)
-	h, row, entries, limit := &linalg.Matrix{}, make([]float64, t.dim+1), 0.0, float64(fewEntries)
+	h, row, entries, limit := &sparse.Matrix{}, make([]float64, t.dim+1), 0.0, float64(fewEntries)
 	if h.Reset(0, 0); op.model.insists {
 		limit = mostEntries
 	} else if t.tabular || op.order == 1 && math.IsInf(op.chain.Memory(), 0) {
@@ -146,7 +146,7 @@ func (t *steps) sharedRow(dst []float64, i int) (some bool) {
 }
 
 // form writes I − T, in which a hub is a vertex like the others.
-func (f *factors) form(op *operator, h *linalg.Matrix) {
+func (f *factors) form(op *operator, h *sparse.Matrix) {
 	edges, vertices, a := op.steps.system.Edges, len(op.chain.In), &f.matrix
 	into := make([][]int, vertices)
 	for i, e := range edges {

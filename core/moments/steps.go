@@ -11,7 +11,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/internal/krylov"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/markov"
 	"github.com/lurie-toolbox/lurie/core/meanfield"
 )
@@ -51,7 +51,7 @@ type steps struct {
 	noise, maxStep float64        // bounds on |G|: its long-run root mean square and its most
 }
 
-type sparseTerms struct{ v, pu linalg.Matrix }
+type sparseTerms struct{ v, pu sparse.Matrix }
 
 // An edge locates its terms in v and in pu.
 type edge struct{ from, into, terms int }
@@ -208,7 +208,7 @@ func (t *steps) describe(u, v []float64, e *markov.Edge, j int) (fresh bool) {
 	return term.Fresh
 }
 
-func compress(dst *linalg.Matrix, a blas64.General) {
+func compress(dst *sparse.Matrix, a blas64.General) {
 	dst.Reset(a.Rows, 0)
 	for i := range a.Rows {
 		for j, entry := range dense.Row(a, i) {

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/krylov"
 )
 
 const (
@@ -47,7 +47,7 @@ type Solver struct {
 	problem                                 *Problem
 	weights                                 []float64
 	diagonal, gradient, step, scaled, trial []float64
-	inner                                   linalg.ConjugateGradient
+	inner                                   krylov.ConjugateGradient
 	face                                    face
 }
 

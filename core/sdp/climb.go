@@ -3,6 +3,7 @@ package sdp
 import (
 	"math"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -93,7 +94,7 @@ func (c *climb) findTangent() (left float64) {
 
 	// If the slope has no eigenvalue below −1/far, it is all but positive.
 	far := float64(c.order) / norm(c.slope)
-	if !finite(far) {
+	if !dense.Finite(far) {
 		return c.ceiling - c.gamma
 	}
 	clear(c.one)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -118,7 +119,7 @@ func (s *solver) refresh() bool {
 	s.product(s.zHat, s.two, s.one)
 	s.mu = kernel.Dot(s.two, s.two) / float64(s.order)
 	s.adjoint(s.load, s.z, s.gamma)
-	return s.mu > 0 && finite(s.mu)
+	return s.mu > 0 && dense.Finite(s.mu)
 }
 
 // toFrame takes a matrix like S to the frame of the iterate, in place.

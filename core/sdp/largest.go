@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // A Search is the interval in which Largest looks for γ.
@@ -26,7 +28,7 @@ const searchTolerance = 1e-6
 // must form an interval that holds Low. If Low is not feasible, the status is
 // PrimalInfeasible and there are no points.
 func Largest(ctx context.Context, p *Problem, search Search) (Result, error) {
-	if !finite(search.Low) || !finite(search.High) || search.Low > search.High {
+	if !dense.Finite(search.Low) || !dense.Finite(search.High) || search.Low > search.High {
 		return Result{}, fmt.Errorf("[%g, %g] is not a finite interval", search.Low, search.High)
 	}
 	s, err := newSolver(p, search.Low)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -64,7 +65,7 @@ const (
 // semidefinite. An error is returned for a malformed or oversized problem and
 // for a cancelled context; "infeasible" is a status.
 func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
-	if len(o.Cost) != p.Unknowns || !finite(o.Gamma) || slices.ContainsFunc(o.Cost, func(c float64) bool { return !finite(c) }) {
+	if len(o.Cost) != p.Unknowns || !dense.Finite(o.Gamma) || !dense.Finite(o.Cost...) {
 		return Solution{}, fmt.Errorf("the objective needs a finite gamma and %d finite costs", p.Unknowns)
 	}
 	s, err := newSolver(p, o.Gamma)

@@ -3,7 +3,8 @@ package sdp
 import (
 	"errors"
 	"fmt"
-	"math"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // Constant is the Unknown of an entry that multiplies no unknown.
@@ -133,10 +134,8 @@ func (e Entry) validate(unknowns, size int) error {
 		return fmt.Errorf("unknown %d is not among the %d declared", e.Unknown, unknowns)
 	case min(e.Row, e.Col) < 0 || max(e.Row, e.Col) >= size:
 		return fmt.Errorf("entry (%d, %d) is outside a block of size %d", e.Row, e.Col, size)
-	case !finite(e.Value):
+	case !dense.Finite(e.Value):
 		return fmt.Errorf("entry (%d, %d) is %v", e.Row, e.Col, e.Value)
 	}
 	return nil
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -64,7 +65,7 @@ func (s *solver) mend(d *direction, size gauge) (solves int) {
 		s.toFrame(s.two)
 		if size != nil {
 			s.product(s.one, s.two, s.zHat)
-			if length = energy / kernel.Dot(s.one, s.two); !(length > 0 && finite(length)) {
+			if length = energy / kernel.Dot(s.one, s.two); !(length > 0 && dense.Finite(length)) {
 				break
 			}
 			s.fromFrame(s.one, s.one)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/markov"
 	"github.com/lurie-toolbox/lurie/core/meanfield"
 	"github.com/lurie-toolbox/lurie/core/simulate/internal/learn"
@@ -116,7 +116,7 @@ func (t *tally) add(values []float64) {
 // A gauge is a quadratic, with its form sparse if that is faster.
 type gauge struct {
 	*meanfield.Quadratic
-	sparse *linalg.Matrix
+	sparse *sparse.Matrix
 }
 
 func newGauges(measures []*meanfield.Quadratic) (gauges []gauge) {

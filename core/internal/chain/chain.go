@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/markov"
 )
 
@@ -169,7 +169,7 @@ func classes(in, out []Arcs) (class []int, count int) {
 
 // Uncouple zeroes the entries of a square matrix that lie on no cycle. That changes no
 // eigenvalue, and breaks up the Jordan blocks that a sequence of like classes would make.
-func Uncouple(a *linalg.Matrix) {
+func Uncouple(a *sparse.Matrix) {
 	out := make([]Arcs, a.Rows())
 	for i := range out {
 		out[i].Ends, out[i].Weights = a.Row(i)

@@ -1,14 +1,16 @@
+// Package dense holds the engines' algorithms on dense matrices: LU, Cholesky and Schur
+// factors, Stein equations, and powers. Matrices are gonum's, and products the kernel's.
 package dense
 
 import (
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 )
 
 // Epsilon is the distance from 1 to the next float64.
@@ -65,51 +67,23 @@ func Form(n int, apply func(dst, x []float64)) blas64.General {
 	return a
 }
 
+// Largest returns the largest magnitude in v, or NaN if v holds one.
+func Largest(v []float64) float64 {
+	// Magnitudes are ordered as their bits are, and a NaN's are above infinity's.
+	var top uint64
+	for _, x := range v {
+		top = max(top, math.Float64bits(x)&^(1<<63))
+	}
+	return math.Float64frombits(top)
+}
+
 // Finite reports whether x holds no infinity and no NaN.
-func Finite(x ...float64) bool { return linalg.Finite(linalg.Largest(x)) }
-
-// An LU is the factorisation of a square matrix. Its rows are first brought to
-// one size, since some are as small as a step size and others are not.
-type LU struct {
-	factors *linalg.Dense
-	scales  []float64
-}
-
-// Factor returns the LU of a.
-func Factor(a blas64.General) (*LU, error) {
-	lu := &LU{linalg.NewDense(a.Rows), make([]float64, a.Rows)}
-	for i := range a.Rows {
-		lu.scales[i] = 1 / linalg.Largest(Row(a, i))
-		floats.ScaleTo(lu.factors.Entries[i*a.Rows:][:a.Rows], lu.scales[i], Row(a, i))
-	}
-	if !Finite(lu.factors.Entries...) || !lu.factors.Factor() {
-		return nil, ErrSingular
-	}
-	return lu, nil
-}
-
-// Solve overwrites B, a vector or a matrix by rows, with A⁻¹ B.
-func (lu *LU) Solve(b []float64) {
-	column, cols := make([]float64, len(lu.scales)), len(b)/len(lu.scales)
-	for j := range cols {
-		for i, scale := range lu.scales {
-			column[i] = scale * b[i*cols+j]
-		}
-		lu.factors.Solve(column)
-		for i, entry := range column {
-			b[i*cols+j] = entry
-		}
-	}
-}
+func Finite(x ...float64) bool { return Largest(x) <= math.MaxFloat64 }
 
 // Inverse returns the inverse of a.
 func Inverse(a blas64.General) (blas64.General, error) {
 	inverse := Affine(1, 0, New(a.Rows, a.Rows))
-	lu, err := Factor(a)
-	if err == nil {
-		lu.Solve(inverse.Data)
-	}
-	return inverse, err
+	return inverse, Solve(a, inverse.Data)
 }
 
 // Outer returns the projector onto the modes of A whose eigenvalues lie outside a

@@ -1,8 +1,6 @@
 package dense
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -56,19 +54,7 @@ func AddIdentity(packed []float64, n int, scale float64) {
 // slack times its trace is added to its diagonal. It overwrites the matrix with its Cholesky factor.
 func Definite(packed []float64, n int, slack float64) bool {
 	AddIdentity(packed, n, slack*Trace(packed, n))
-	for i := range n {
-		row := packed[Triangle(i):][:i+1]
-		for j := range i {
-			above := packed[Triangle(j):]
-			row[j] = (row[j] - kernel.Dot(row[:j], above)) / above[j]
-		}
-		pivot := row[i] - kernel.Dot(row[:i], row)
-		if !(pivot > 0) {
-			return false
-		}
-		row[i] = math.Sqrt(pivot)
-	}
-	return true
+	return Cholesky{packed, n, true}.Factor(0)
 }
 
 // AddColumn adds scale times column j of a packed matrix to dst, whose length is the order.

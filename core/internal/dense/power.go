@@ -1,4 +1,3 @@
-// Package dense holds the moment engine's algorithms on small dense matrices.
 package dense
 
 import (

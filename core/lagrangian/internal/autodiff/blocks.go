@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
@@ -166,7 +166,7 @@ func (p *product) curve(s *step, t *Tape, seeds []float64) {
 // A solution is Y = M⁻¹B, so dY = M⁻¹(dB − dM·Y). It keeps the factors of M, and never its inverse.
 type solution struct {
 	m, b         operand
-	factors      *linalg.Dense
+	factors      *dense.LU
 	y, w, column []float64 // w is M⁻ᵀ times the weights
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // Blocks says which operations may run as dense blocks. The zero value allows none.
@@ -69,7 +69,7 @@ func (c *Compiler) writeBlock(n *node) []entry {
 		b = p
 	case constrained.Solve:
 		size := n.Shape[0]
-		b = &solution{m: c.operand(n.args[0]), b: c.operand(n.args[1]), factors: linalg.NewDense(size), w: make([]float64, n.size), column: make([]float64, size)}
+		b = &solution{m: c.operand(n.args[0]), b: c.operand(n.args[1]), factors: dense.NewLU(size), w: make([]float64, n.size), column: make([]float64, size)}
 	default:
 		x, factor := n.args[0], 1.0
 		if x.Op == constrained.Mul && x.args[1].constant && len(x.args[1].Shape) == 0 { // a temperature

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // maxTerms keeps a tape within about 2 GB.
@@ -341,7 +341,7 @@ func (c *Compiler) writeSolve(n *node) []entry {
 	matrices, sides := c.slots(n.args[0]), c.slots(n.args[1])
 	c.layOut(n)
 	size, width := int32(n.length), int32(n.stride)
-	s := &system{n: size, columns: width, matrix: linalg.NewDense(n.length), column: make([]float64, size)}
+	s := &system{n: size, columns: width, matrix: dense.NewLU(n.length), column: make([]float64, size)}
 	slots := c.list(n.size)[:0]
 	for batch := range n.size / int(size*width) {
 		matrix, side := matrices[n.place(0, batch)*int(size*size):], sides[n.place(1, batch)*int(size*width):]

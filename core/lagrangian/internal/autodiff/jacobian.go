@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 )
 
 // maxJacobian limits the slots listed for a Jacobian and its entries, to about 1 GB.
@@ -14,7 +14,7 @@ const maxJacobian = 1 << 26
 // is a reverse sweep over the cone of f_i: the slots on a path from those entries
 // to it. The entries that the cone reaches are the pattern of the row.
 type Jacobian struct {
-	linalg.Matrix
+	sparse.Matrix
 	tape    *Tape
 	f       View
 	cones   []int32 // end to end, each from f_i back

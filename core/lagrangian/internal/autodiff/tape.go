@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/constrained"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // A Tape holds the state of the last evaluation, to which all derivatives refer.
@@ -66,7 +66,7 @@ const (
 // A system is one M Y = B. Its slots are dB − dM·Y, which has no value, and then Y.
 type system struct {
 	n, columns int32
-	matrix     *linalg.Dense
+	matrix     *dense.LU
 	column     []float64
 }
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
-	"github.com/lurie-toolbox/lurie/core/internal/linalg"
+	"github.com/lurie-toolbox/lurie/core/internal/sparse"
 	"github.com/lurie-toolbox/lurie/core/markov"
 )
 
@@ -26,7 +26,7 @@ type Program struct {
 	width  int // of a block, padded
 
 	pool   []float64      // the system's vectors, padded, then a vector of zeros, and then sums of them
-	sparse *linalg.Matrix // the same, if that is faster
+	sparse *sparse.Matrix // the same, if that is faster
 	slots  []slot
 	stages []int32       // on each edge, if any has more than one
 	terms  int           // the most in one stage
@@ -75,11 +75,11 @@ func Compile(s *markov.System, plan markov.Plan) *Program {
 }
 
 // Sparse returns the entries of a matrix that are not zero, or nil if it is faster read in full.
-func Sparse(data []float64, width int) *linalg.Matrix {
+func Sparse(data []float64, width int) *sparse.Matrix {
 	if width < sparseFrom {
 		return nil
 	}
-	a := &linalg.Matrix{}
+	a := &sparse.Matrix{}
 	a.Reset(0, 0)
 	for row := range slices.Chunk(data, width) {
 		for j, entry := range row {

@@ -1,8 +1,10 @@
-package linalg
+package sparse
 
 import (
 	"math"
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // A diagonal pivot keeps the fill that the ordering planned, so it is taken if it
@@ -67,11 +69,11 @@ func (f *sparseLU) refactor(a *Matrix) bool {
 		f.normalise(k)
 	}
 	for _, d := range f.diagonal {
-		if d == 0 || !Finite(d) {
+		if d == 0 || !dense.Finite(d) {
 			return false
 		}
 	}
-	return Largest(f.upper.Values) <= 1/staleShare
+	return dense.Largest(f.upper.Values) <= 1/staleShare
 }
 
 // findPattern writes the pattern of row k of L, in an order fit for elimination,
@@ -141,7 +143,7 @@ func (f *sparseLU) choosePivot(k int) bool {
 			pivot, top = column, size
 		}
 	}
-	if pivot == none || !Finite(top) {
+	if pivot == none || !dense.Finite(top) {
 		return false
 	}
 	if own := f.order[k]; math.Abs(f.work[own]) >= pivotShare*top {

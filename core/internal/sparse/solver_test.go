@@ -1,4 +1,4 @@
-package linalg
+package sparse
 
 import (
 	"math"
@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 )
 
 // pattern returns a matrix with the given columns in each row, and no values yet.
@@ -50,10 +51,10 @@ func checkSolves(t *testing.T, a *Matrix, s *Solver, random *rand.Rand) {
 	if !s.Solve(x, false) || !s.Solve(y, true) {
 		t.Fatal("a solve failed")
 	}
-	if a.MulVec(image, x); floats.Distance(image, b, math.Inf(1)) > 1e-10*Largest(x) {
+	if a.MulVec(image, x); floats.Distance(image, b, math.Inf(1)) > 1e-10*dense.Largest(x) {
 		t.Errorf("|Ax − b| = %g", floats.Distance(image, b, math.Inf(1)))
 	}
-	if a.MulVecT(image, y); floats.Distance(image, b, math.Inf(1)) > 1e-10*Largest(y) {
+	if a.MulVecT(image, y); floats.Distance(image, b, math.Inf(1)) > 1e-10*dense.Largest(y) {
 		t.Errorf("|Aᵀy − b| = %g", floats.Distance(image, b, math.Inf(1)))
 	}
 }
@@ -77,29 +78,6 @@ func TestPivoting(t *testing.T) {
 			checkSolves(t, a, s, random)
 			markov(a, 0.99, random)
 			checkSolves(t, a, s, random)
-		}
-	}
-}
-
-// The residual of X − MᵀXM = C shows the solution, here for a slow and far from normal M.
-func TestStein(t *testing.T) {
-	m, c := mat.NewDense(2, 2, []float64{0.999, 50, 0, -0.3}), []float64{1, 2, -3, 4}
-	s := NewStein(2)
-	for _, transposed := range []bool{false, true} {
-		x := slices.Clone(c)
-		if !s.Factor(m.RawMatrix().Data) {
-			t.Fatal("a stable matrix was refused")
-		}
-		s.Solve(x, transposed)
-		var image mat.Dense
-		if image.Product(m.T(), mat.NewDense(2, 2, x), m); transposed {
-			image.Product(m, mat.NewDense(2, 2, x), m.T())
-		}
-		if floats.Sub(x, image.RawMatrix().Data); !floats.EqualApprox(x, c, 1e-8) {
-			t.Errorf("got the right side %v", x)
-		}
-		if s.Factor([]float64{0, 1, -1, 0}) || s.Factor([]float64{2, 0, 0, 0}) {
-			t.Error("a matrix that is not stable was accepted")
 		}
 	}
 }
@@ -131,23 +109,6 @@ func TestEachPatternGetsItsMethod(t *testing.T) {
 	}
 }
 
-// The second equation is a million times the first in size. Past the limit, the step ends on it.
-func TestConjugateGradient(t *testing.T) {
-	apply := func(dst, v []float64) bool {
-		dst[0], dst[1] = 2*v[0]+v[1], v[0]+1e6*v[1]
-		return true
-	}
-	for _, diagonal := range [][]float64{nil, {2, 1e6}} {
-		c, x := ConjugateGradient{Tolerance: 1e-12, Steps: 5, Diagonal: diagonal}, []float64{5, 3 - 1e6}
-		if !c.Solve(apply, x) || !floats.EqualApprox(x, []float64{3, -1}, 1e-6) {
-			t.Errorf("got %v", x)
-		}
-		if c.Limit, x = 2, []float64{5, 3 - 1e6}; c.Solve(apply, x) || math.Abs(Largest(x)-2) > 1e-12 {
-			t.Errorf("within 2, got %v", x)
-		}
-	}
-}
-
 func TestSingularAndNaNFail(t *testing.T) {
 	for _, a := range []*Matrix{grid(3), grid(12)} {
 		for _, bad := range []float64{0, math.NaN()} {
@@ -159,24 +120,6 @@ func TestSingularAndNaNFail(t *testing.T) {
 			if s.Factor() && s.Solve(slices.Repeat([]float64{1}, a.Rows()), false) {
 				t.Errorf("solved %d equations with a row of %v", a.Rows(), bad)
 			}
-		}
-	}
-}
-
-func TestContracts(t *testing.T) {
-	for _, c := range []struct {
-		m    []float64
-		want bool
-	}{
-		{[]float64{0.999999, 1e6, 0, 0.999999}, true},
-		{[]float64{0, 1e9, 0, 0}, true},
-		{[]float64{0.6, -0.79, 0.79, 0.6}, true},
-		{[]float64{0.6, -0.81, 0.81, 0.6}, false},
-		{[]float64{1, 0, 0, 0.5}, false},
-		{[]float64{math.NaN(), 0, 0, 0}, false},
-	} {
-		if got := Contracts(slices.Clone(c.m), make([]float64, 4), 2); got != c.want {
-			t.Errorf("Contracts(%v) = %v", c.m, got)
 		}
 	}
 }

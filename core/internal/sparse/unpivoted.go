@@ -1,9 +1,10 @@
-package linalg
+package sparse
 
 import (
 	"math"
 	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -17,7 +18,7 @@ type Unpivoted struct {
 	order, place []int32 // the unknown at each step, and the step of each unknown
 	lower, upper Matrix  // by step; the rows of the tail are in lower alone
 	inverses     []float64
-	tail         *Dense
+	tail         *dense.LU
 	pattern      Matrix
 
 	work, b, residual []float64
@@ -59,7 +60,7 @@ func NewUnpivoted(a *Matrix, maxWork, maxFill float64) *Unpivoted {
 		}
 	}
 	u := &Unpivoted{
-		order: order, place: f.stepOf, lower: f.lower, upper: f.upper, inverses: make([]float64, head), tail: NewDense(n - head),
+		order: order, place: f.stepOf, lower: f.lower, upper: f.upper, inverses: make([]float64, head), tail: dense.NewLU(n - head),
 		pattern: Matrix{Start: slices.Clone(a.Start), Columns: slices.Clone(a.Columns)}, work: f.work,
 	}
 	for k, own := range order {
@@ -68,7 +69,7 @@ func NewUnpivoted(a *Matrix, maxWork, maxFill float64) *Unpivoted {
 	for i, column := range u.upper.Columns {
 		u.upper.Columns[i] = u.place[column]
 	}
-	u.tail.unpivoted = true
+	u.tail.Unpivoted = true
 	return u
 }
 
@@ -92,7 +93,7 @@ func (u *Unpivoted) Factor(a *Matrix) bool {
 			u.upper.AddRow(work, -multiples[i], int(j))
 		}
 		if k >= head {
-			copy(u.tail.row(k-head), work[head:])
+			copy(u.tail.Row(k-head), work[head:])
 			clear(work[head:])
 			continue
 		}
@@ -102,7 +103,7 @@ func (u *Unpivoted) Factor(a *Matrix) bool {
 			values[i], work[column] = work[column]*u.inverses[k], 0
 		}
 	}
-	return Finite(Largest(u.inverses)) && u.tail.Factor()
+	return dense.Finite(u.inverses...) && u.tail.Factor()
 }
 
 func (u *Unpivoted) solve(b []float64) {
@@ -126,7 +127,7 @@ func (u *Unpivoted) solve(b []float64) {
 func (u *Unpivoted) Solve(a *Matrix, b []float64) bool {
 	const refinements, allowed = 3, 1e-13
 	u.b, u.residual = append(u.b[:0], b...), append(u.residual[:0], b...)
-	floor := allowed * Largest(b) // for rows whose terms are all zero but for rounding
+	floor := allowed * dense.Largest(b) // for rows whose terms are all zero but for rounding
 	clear(b)
 	for range refinements {
 		u.solve(u.residual)

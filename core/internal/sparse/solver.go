@@ -1,4 +1,6 @@
-package linalg
+package sparse
+
+import "github.com/lurie-toolbox/lurie/core/internal/dense"
 
 const (
 	smallSystem = 24  // up to here, and wherever a quarter of the entries are used, dense factors are faster
@@ -8,7 +10,7 @@ const (
 // A Solver factors square matrices that share one pattern, in the way that suits the pattern.
 type Solver struct {
 	a          *Matrix
-	dense      *Dense
+	dense      *dense.LU
 	sparse     *sparseLU
 	triangular bool
 }
@@ -20,7 +22,7 @@ func NewSolver(a *Matrix, maxWork float64) *Solver {
 		return &Solver{a: a, sparse: newSparseLU(order, len(a.Columns)), triangular: true}
 	}
 	if n := a.Rows(); n <= smallSystem || len(a.Columns) > n*n/4 {
-		return &Solver{a: a, dense: NewDense(n)}
+		return &Solver{a: a, dense: dense.NewLU(n)}
 	}
 	if order, fill := minimumDegree(a, maxWork, maxFill); order != nil {
 		return &Solver{a: a, sparse: newSparseLU(order, fill)}
@@ -77,5 +79,5 @@ func (s *Solver) Solve(b []float64, transposed bool) bool {
 	default:
 		s.sparse.solve(b)
 	}
-	return Finite(Largest(b))
+	return dense.Finite(b...)
 }

@@ -1,10 +1,11 @@
-package linalg
+package krylov
 
 import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -46,7 +47,7 @@ func (c *ConjugateGradient) Solve(apply func(dst, v []float64) bool, b []float64
 		size = kernel.Dot(r, scaled)
 		floats.AddScaledTo(d, scaled, size/before, d)
 	}
-	return size <= goal && Finite(size)
+	return size <= goal && dense.Finite(size)
 }
 
 func (c *ConjugateGradient) preconditioned() []float64 {

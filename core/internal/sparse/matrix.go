@@ -1,10 +1,9 @@
-// Package linalg holds the engines' factorisations and linear solvers. A matrix
+// Package sparse holds sparse matrices, their orderings and their LU factors. A matrix
 // often keeps its pattern from one iteration to the next, so whatever depends only on
 // the pattern is found once, and a repeated solve allocates nothing.
-package linalg
+package sparse
 
 import (
-	"math"
 	"slices"
 )
 
@@ -77,16 +76,3 @@ func (a *Matrix) Expand(dst []float64) {
 		a.AddRow(dst[i*n:], 1, i)
 	}
 }
-
-// Largest returns the largest magnitude in v, or NaN if v holds one.
-func Largest(v []float64) float64 {
-	// Magnitudes are ordered as their bits are, and a NaN's are above infinity's.
-	var top uint64
-	for _, x := range v {
-		top = max(top, math.Float64bits(x)&^(1<<63))
-	}
-	return math.Float64frombits(top)
-}
-
-// Finite reports whether v is neither infinite nor NaN.
-func Finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
