@@ -147,7 +147,7 @@ func (p Param) validate() error {
 		return fmt.Errorf("the types Choice and Choices, and no others, have choices")
 	case p.Type == Choice && p.Default != "" && !slices.Contains(p.Choices, p.Default):
 		return fmt.Errorf("the default %q is not a choice", p.Default)
-	case !slices.Contains([]Role{"", TermCount, Convexity, Smoothness, TermClass, Noise, NoRole}, p.Role):
+	case p.Role != "" && !slices.Contains(Roles, p.Role):
 		return fmt.Errorf("unknown role %q", p.Role)
 	case p.Schedule && p.Type != Number:
 		return fmt.Errorf("only a Number may follow a schedule")

@@ -120,7 +120,7 @@ func (c compiler) properties(s *statement) error {
 		if err := s.checkProperty(p); err != nil {
 			return err
 		}
-		if p.argument.tree != nil {
+		if p.argument.tree != nil && p.name != "role" {
 			if err := c.formula(&p.argument, place{"the argument of " + p.name, number, 0}); err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 	"github.com/lurie-toolbox/lurie/sdk"
@@ -76,14 +77,34 @@ func (p *program) listParams() error {
 		if k < 0 {
 			k, p.params = len(p.params), append(p.params, sdk.Param{Name: s.name, Help: cmp.Or(s.comment, "declared on line "+strconv.Itoa(s.line))})
 		}
-		if err := s.narrow(&p.params[k]); err != nil {
+		if err := cmp.Or(s.narrow(&p.params[k]), p.checkRole(k)); err != nil {
 			return p.at(s.line, err)
 		}
 	}
 	return nil
 }
 
-// narrow gives a parameter the default, type and range that its statement has.
+// checkRole keeps the roles of g's own parameters, and gives each other role to one parameter at most.
+func (p *program) checkRole(k int) error {
+	param, given := p.params[k], len(p.givenParams())
+	for j, other := range p.params {
+		switch {
+		case param.Role == "":
+		case j == k && j < given:
+			return fmt.Errorf("%s describes g, so its role cannot change", param.Name)
+		case j < given && other.Name == string(param.Role):
+			return fmt.Errorf("%s has that role in a file about g; for another name, write \"let %s = %[1]s\"", other.Name, param.Name)
+		case j != k && other.Role == param.Role && param.Role != sdk.NoRole:
+			return fmt.Errorf("%s has the role %s already", other.Name, other.Role)
+		}
+	}
+	return nil
+}
+
+// roles are those that a number of a first-order method can have.
+var roles = []sdk.Role{sdk.StepSize, sdk.EpochLength, sdk.TermCount, sdk.Convexity, sdk.Smoothness, sdk.NoRole}
+
+// narrow gives a parameter the default, type, range and role that its statement has.
 func (s *statement) narrow(param *sdk.Param) error {
 	if param.Default = s.right; s.list {
 		param.Type = sdk.Numbers
@@ -96,8 +117,12 @@ func (s *statement) narrow(param *sdk.Param) error {
 			*limits[k] = p.text
 		case p.name == "whole" && p.text == "" && !s.list:
 			param.Type = sdk.Whole
+		case p.name == "role":
+			if param.Role = sdk.Role(strings.TrimSpace(p.text)); !slices.Contains(roles, param.Role) {
+				return fmt.Errorf("write role(NAME), where NAME is one of %s", strings.Trim(fmt.Sprint(roles), "[]"))
+			}
 		default:
-			return fmt.Errorf("a parameter can be above(x), at-least(x), below(x), at-most(x) or, unless it is a list, whole; not %.30q%s", p.name, spell.Hint(p.name, words))
+			return fmt.Errorf("a parameter can be above(x), at-least(x), below(x), at-most(x), role(NAME) or, unless it is a list, whole; not %.30q%s", p.name, spell.Hint(p.name, append(words, "role", "whole")))
 		}
 	}
 	return nil

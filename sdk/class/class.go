@@ -1,6 +1,6 @@
 // Package class holds the parameters that most first-order methods share: the
-// class of problems and the step size. The host knows them by these names. It
-// fills in m, L, n and class from a data file, and `lurie tune` chooses alpha.
+// class of problems and the step size. Their names give them their roles: the
+// host fills in m, L, n and class from a data file, and `lurie tune` chooses alpha.
 package class
 
 import (

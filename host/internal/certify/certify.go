@@ -36,21 +36,24 @@ The exit status is 1 if it finds none.`,
 		Keys: append(slices.Clip(questionKeys),
 			sdk.Param{Name: "gap", Optional: true, Above: "0", Below: "1", Help: "certify this gap instead of the best; with noise, find its least floor"}),
 		Plots:    true,
-		Measures: measures(),
+		Measures: measures,
 		Prepare:  allowEndless,
 		Bind:     func(flags *pflag.FlagSet) verb.Run { return bindOptions(flags).certify },
 	}, tuneVerb()}
 }
 
 func measures() []verb.Measure {
-	const beside, why = "slowest instance", "verdict"
+	const slowest = "slowest instance"
+	r := new(result)
+	path := report.Paths(r)
+	why := path(&r.Verdict)
 	return []verb.Measure{
-		{Field: "gap", Label: "certified gap 1 − ρ²", Per: "per", Beside: "worst_case_gap", BesideLabel: beside, Why: why},
-		{Field: "decay", Label: "certified decay", Beside: "worst_case_decay", BesideLabel: beside, Why: why},
-		{Field: "bound", Label: "certified bound", Beside: "worst_case_bound", BesideLabel: beside, Why: why},
-		{Field: "at_most", Label: "certified bound", Beside: "at_least", BesideLabel: "attained", Why: why},
-		{Field: "total_at_most", Label: "certified bound on the sum", Why: why},
-		{Field: "floor", Label: "certified floor", Beside: "worst_case_floor", BesideLabel: beside, Why: why},
+		{Field: path(&r.Gap), Label: "certified gap 1 − ρ²", Per: path(&r.Per), Beside: path(&r.WorstGap), BesideLabel: slowest, Why: why},
+		{Field: path(&r.Decay), Label: "certified decay", Beside: path(&r.WorstDecay), BesideLabel: slowest, Why: why},
+		{Field: path(&r.Bound), Label: "certified bound", Beside: path(&r.WorstBound), BesideLabel: slowest, Why: why},
+		{Field: path(&r.AtMost), Label: "certified bound", Beside: path(&r.AtLeast), BesideLabel: "attained", Why: why},
+		{Field: path(&r.TotalAtMost), Label: "certified bound on the sum", Why: why},
+		{Field: path(&r.Floor), Label: "certified floor", Beside: path(&r.WorstFloor), BesideLabel: slowest, Why: why},
 	}
 }
 

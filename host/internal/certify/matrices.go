@@ -1,6 +1,7 @@
 package certify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,12 +25,13 @@ func Matrices() verb.Verb {
 
 // smallProblem fills in the problem's constants, so that the matrices can be seen without any.
 func smallProblem(_ context.Context, call *verb.Call) error {
-	_, hasM := call.Typed("m")
-	_, hasL := call.Typed("L")
-	_, hasHorizon := call.Typed("horizon")
-	examples := sdk.Args("n=3", "L=10", "m=L/10")
+	n, m, L := call.NameOf(sdk.TermCount), call.NameOf(sdk.Convexity), call.NameOf(sdk.Smoothness)
+	_, hasM := call.Typed(m)
+	_, hasL := call.Typed(L)
+	_, hasHorizon := call.Typed(horizonName)
+	examples := sdk.Args(n+"=3", L+"=10", m+"="+cmp.Or(L, "10")+"/10")
 	if hasM && !hasL {
-		examples = sdk.Args("n=3", "L=10*m")
+		examples = sdk.Args(n+"=3", L+"=10*"+m)
 	}
 	for _, arg := range examples {
 		p, declared := sdk.FindParam(call.Method.Params, arg.Name)

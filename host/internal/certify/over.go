@@ -23,52 +23,47 @@ type varied struct {
 	design.Parameter
 }
 
-// namesOf returns the parameters that the flags ask for.
-func namesOf(over string, epoch bool) ([]string, error) {
-	var names []string
-	for name := range strings.SplitSeq(cmp.Or(over, stepName), ",") {
+// namesOf returns the parameters that the flags ask for: those of --over, or else the step size, and with --epoch the length of an epoch.
+func namesOf(call *verb.Call, over string, epoch bool) (names []string, _ error) {
+	var free []string
+	for _, p := range call.Method.Params {
+		if canVary(p) {
+			free = append(free, p.Name)
+		}
+	}
+	choices := "it has no numbers to choose"
+	if len(free) > 0 {
+		choices = "--over takes any of " + strings.Join(free, ", ")
+	}
+	step := call.NameOf(sdk.StepSize)
+	if over == "" && !slices.Contains(free, step) {
+		return nil, fault.Inputf("%s has no step size alpha to tune; %s", call.Method.Name, choices)
+	}
+	for name := range strings.SplitSeq(cmp.Or(over, step), ",") {
 		switch name = strings.TrimSpace(name); {
 		case name == "":
 			return nil, fault.Inputf("--over takes names of parameters with commas between them, as in --over alpha,beta")
 		case slices.Contains(names, name):
 			return nil, fault.Inputf("--over names %s twice", name)
+		case slices.Contains(free, name):
+			names = append(names, name)
+		case call.Declares(name) || name == horizonName:
+			return nil, fault.Inputf("tune cannot choose %s; %s", name, choices)
+		default:
+			return nil, fault.Inputf("%s has no parameter %q to tune%s; %s", call.Method.Name, name, spell.Hint(name, free), choices)
 		}
-		names = append(names, name)
 	}
-	if epoch && !slices.Contains(names, epochName) {
-		names = append(names, epochName)
+	switch length := call.NameOf(sdk.EpochLength); {
+	case !epoch || slices.Contains(names, length):
+		return names, nil
+	case slices.Contains(free, length):
+		return append(names, length), nil
 	}
-	return names, nil
+	return nil, fault.Inputf("--epoch is for a method with a parameter epoch, and %s has none", call.Method.Name)
 }
 
 func canVary(p sdk.Param) bool {
 	return (p.Type.IsNumber() || p.Type == sdk.Numbers) && p.Name != horizonName
-}
-
-// checkVaried makes sure that a method has a parameter that tune can choose.
-func checkVaried(call *verb.Call, name string, named bool) error {
-	if p, declared := sdk.FindParam(call.Method.Params, name); declared && canVary(p) {
-		return nil
-	}
-	var others []string
-	for _, p := range call.Method.Params {
-		if canVary(p) {
-			others = append(others, p.Name)
-		}
-	}
-	choices := "it has no numbers to choose"
-	if len(others) > 0 {
-		choices = "--over takes any of " + strings.Join(others, ", ")
-	}
-	switch {
-	case !named && name == epochName:
-		return fault.Inputf("--epoch is for a method with a parameter epoch, and %s has none", call.Method.Name)
-	case !named:
-		return fault.Inputf("%s has no step size %s to tune; %s", call.Method.Name, name, choices)
-	case call.Declares(name) || name == horizonName:
-		return fault.Inputf("tune cannot choose %s; %s", name, choices)
-	}
-	return fault.Inputf("%s has no parameter %q to tune%s; %s", call.Method.Name, name, spell.Hint(name, others), choices)
 }
 
 // newVaried starts a parameter from its value in a call. One value of a list stands for every step of m.
@@ -87,7 +82,7 @@ func newVaried(call *verb.Call, name string, m *firstorder.Method) (v varied, er
 	switch {
 	case v.Type == sdk.Whole:
 		v.Kind = design.Count
-	case len(v.Start) == 1 && (name == stepName || v.Above == "0"):
+	case len(v.Start) == 1 && (name == call.NameOf(sdk.StepSize) || v.Above == "0"):
 		v.Kind = design.Scale
 	}
 	if v.Kind != design.Free && v.Start[0].Sign() <= 0 {

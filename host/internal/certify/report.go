@@ -14,6 +14,7 @@ import (
 	"github.com/lurie-toolbox/lurie/host/internal/certify/proof"
 	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
 )
 
 // tightShare is the share of a bound that an instance must attain for the bound to be called tight.
@@ -210,10 +211,11 @@ func (r *result) advice() string {
 	idea(m.Schedule == firstorder.Iteration && !strong && m.Problem.Identity.IsZero(), "horizon=N, as a linear rate usually needs strong convexity")
 	idea(r.Verdict == undecided && m.Schedule == firstorder.Horizon && !m.Random() && !plan.FitsWholeRun(m), "a horizon short enough for one inequality")
 	idea(asked && r.Verdict != diverges, "a smaller gap")
-	idea(r.call.Declares(stepName) && r.Verdict != unbounded && (!asked || r.Verdict == diverges), `a smaller alpha ("lurie tune" finds the best)`)
+	step, class := r.call.NameOf(sdk.StepSize), r.call.NameOf(sdk.TermClass)
+	idea(step != "" && r.Verdict != unbounded && (!asked || r.Verdict == diverges), "a smaller "+step+` ("lurie tune" finds the best)`)
 	idea(r.Verdict == undecided && m.Epoch != nil, "a longer epoch", "--per-step for a short one")
 	idea(r.Verdict == undecided && (m.Schedule == firstorder.Iteration || m.Schedule == firstorder.Forever), "a wider --window")
-	idea(r.call.Declares("class") && r.call.Values.Text("class") != "strongly-convex", "a stronger class, if your terms are in one")
+	idea(r.call.Values.Has(class) && r.call.Values.Text(class) != "strongly-convex", "a stronger class, if your terms are in one")
 	idea(len(ideas) == 0, "other parameters")
 	return "Try " + strings.Join(ideas, ", or ") + "."
 }

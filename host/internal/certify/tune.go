@@ -21,9 +21,6 @@ import (
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-// The parameters that tune chooses without --over, and with --epoch.
-const stepName, epochName = "alpha", "epoch"
-
 // multipleDigits is the length up to which a step size is also given as a multiple of 1/L.
 const multipleDigits = 9
 
@@ -31,26 +28,34 @@ func tuneVerb() verb.Verb {
 	return verb.Verb{
 		Name: "tune", Kind: sdk.FirstOrder,
 		Summary: "Find the best step size, or other parameters",
-		Help: `For a first-order method, tune looks for the alpha with the best certificate: the best rate, the least
+		Help: `For a first-order method, tune looks for the step size with the best certificate: the best rate, the least
 bound after a horizon or, with noise, the fewest steps to an accuracy. With --over it chooses any
 parameters, lists included. Given values are where it starts. It certifies the values that it prints.`,
 		Example: `  lurie tune saga n=1000 m=1 L=100
   lurie tune heavy-ball m=1 L=25 --over alpha,beta
   lurie tune svrg n=1000 m=1 L=100 --epoch
   lurie tune sg m=1 L=10 accuracy=1e-3 distance=5`,
-		Keys: questionKeys,
-		Measures: append([]verb.Measure{{Field: "steps", Label: "steps to the accuracy", Why: "verdict"},
-			{Field: "per_digit.gradients", Label: "gradient evaluations per digit", Why: "verdict"}}, measures()...),
-		Prepare: prepareTuning,
+		Keys:     questionKeys,
+		Measures: tunedMeasures,
+		Prepare:  prepareTuning,
 		Bind: func(flags *pflag.FlagSet) verb.Run {
 			return tuner{
 				options: bindOptions(flags),
-				over:    flags.String("over", "", "choose the parameters `A,B,...` in place of alpha"),
-				epoch:   flags.Bool(epochName, false, "also choose the length of an epoch, for the best rate per gradient at n"),
+				over:    flags.String("over", "", "choose the parameters `A,B,...` in place of the step size"),
+				epoch:   flags.Bool("epoch", false, "also choose the length of an epoch, for the best rate per gradient at n"),
 				starts:  flags.Int("starts", 0, "with --over, descend from `K` starts; by default from 4 to 24, until most agree"),
 			}.tune
 		},
 	}
+}
+
+func tunedMeasures() []verb.Measure {
+	r := new(result)
+	path := report.Paths(r)
+	return append([]verb.Measure{
+		{Field: path(&r.Steps), Label: "steps to the accuracy", Why: path(&r.Verdict)},
+		{Field: path(&r.PerDigit.Gradients), Label: "gradient evaluations per digit", Why: path(&r.Verdict)},
+	}, measures()...)
 }
 
 // prepareTuning gives a step size that has no default a value to start from.
@@ -58,13 +63,13 @@ func prepareTuning(ctx context.Context, call *verb.Call) error {
 	if err := allowEndless(ctx, call); err != nil {
 		return err
 	}
-	step, declared := sdk.FindParam(call.Method.Params, stepName)
-	if _, typed := call.Typed(stepName); declared && canVary(step) && !typed && step.Default == "" {
+	step, declared := sdk.FindRole(call.Method.Params, sdk.StepSize)
+	if _, typed := call.Typed(step.Name); declared && canVary(step) && !typed && step.Default == "" {
 		start := "1"
-		if call.Declares("L") {
-			start = "1/L"
+		if L := call.NameOf(sdk.Smoothness); L != "" {
+			start = "1/" + L
 		}
-		call.Args = sdk.Override(call.Args, sdk.Arg{Name: stepName, Text: start})
+		call.Args = sdk.Override(call.Args, sdk.Arg{Name: step.Name, Text: start})
 	}
 	return nil
 }
@@ -124,11 +129,7 @@ func (t tuner) names(call *verb.Call) ([]string, error) {
 	if *t.starts < 0 || *t.starts > mostStarts {
 		return nil, fault.Inputf("--starts must be from 1 to %d", mostStarts)
 	}
-	names, err := namesOf(*t.over, *t.epoch)
-	for k := 0; k < len(names) && err == nil; k++ {
-		err = checkVaried(call, names[k], *t.over != "" && (names[k] != epochName || !*t.epoch))
-	}
-	return names, err
+	return namesOf(call, *t.over, *t.epoch)
 }
 
 func (t *tuned) parameters(names []string) (parameters []varied, _ error) {
@@ -140,7 +141,7 @@ func (t *tuned) parameters(names []string) (parameters []varied, _ error) {
 			return nil, err
 		case values > mostValues:
 			return nil, fault.Inputf("tune chooses at most %d numbers at once, and a list has one for each step", mostValues)
-		case name == epochName && t.method.Epoch != nil && t.terms() == 0:
+		case name == t.call.NameOf(sdk.EpochLength) && t.method.Epoch != nil && t.terms() == 0:
 			return nil, fault.Inputf("choosing the epoch needs n, the number of terms, which is what each epoch's full gradient costs")
 		}
 		parameters = append(parameters, v)
@@ -202,7 +203,9 @@ func (t tuner) certifyBest(ctx context.Context, out *tuned, parameters []varied,
 	return nil
 }
 
-func (t *tuned) stepAlone() bool { return slices.Equal(t.Search.Over, []string{stepName}) }
+func (t *tuned) stepAlone() bool {
+	return slices.Equal(t.Search.Over, []string{t.call.NameOf(sdk.StepSize)})
+}
 
 func (t *tuned) Report(page *report.Page) {
 	if !t.Certified {
@@ -213,7 +216,8 @@ func (t *tuned) Report(page *report.Page) {
 	}
 	written := verb.Params{Values: t.call.Values}.Written
 	if t.stepAlone() {
-		page.Say("The best step size found is alpha = %s%s.", written(stepName), t.stepRemarks())
+		step := t.Search.Over[0]
+		page.Say("The best step size found is %s = %s%s.", step, written(step), t.stepRemarks(step))
 	} else {
 		var words []string
 		for _, name := range t.Search.Over {
@@ -228,13 +232,13 @@ func (t *tuned) Report(page *report.Page) {
 }
 
 // stepRemarks gives the step size as a multiple of 1/L, and the epoch that it suits.
-func (t *tuned) stepRemarks() (remarks string) {
+func (t *tuned) stepRemarks(step string) (remarks string) {
 	// Only an exact multiple is given: gradient descent is best just under 2/L, and fails there.
-	if values := t.call.Values; t.call.Declares("L") && values.Has("L") && values.Type("L") == sdk.Number && values.Type(stepName) == sdk.Number {
-		multiple := values.Number(stepName).Mul(values.Number("L"))
+	if values, L := t.call.Values, t.call.NameOf(sdk.Smoothness); values.Has(L) && values.Type(L) == sdk.Number && values.Type(step) == sdk.Number {
+		multiple := values.Number(step).Mul(values.Number(L))
 		decimal := report.Digits(multiple.Float64(), multipleDigits)
 		if back, _ := exact.Parse(decimal); back.Equal(multiple) {
-			remarks = ", or " + decimal + "/L"
+			remarks = ", or " + decimal + "/" + L
 		}
 	}
 	if e := t.method.Epoch; e != nil {

@@ -18,7 +18,7 @@ import (
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-const tune, overFlag = "tune", "over"
+const tune, overFlag, epochFlag = "tune", "over", "epoch"
 
 // Where tuning has a horizon of its own, it gives an error to rank by only if one is set.
 const horizonKey, defaultHorizon = "horizon", "10000"
@@ -132,10 +132,9 @@ func remarks(s *study.Study) (all []string) {
 		if lacks(s, subject, horizonKey) {
 			all = append(all, "No horizon was given, so it is "+defaultHorizon+" steps.")
 		}
-		for _, p := range subject.Params {
-			if s.Flag(p.Name) != nil && !study.Has(slices.Concat(s.Args, s.Flags), p.Name) && !slices.Contains(overNames(s), p.Name) {
-				all = append(all, fmt.Sprintf("The parameter %s is at its default; --%[1]s tunes it too.", p.Name))
-			}
+		epoch, has := sdk.FindRole(subject.Method.Params, sdk.EpochLength)
+		if has && s.Flag(epochFlag) != nil && !study.Has(s.Args, epoch.Name) && !study.Has(s.Flags, epochFlag) && !slices.Contains(overNames(s), epoch.Name) {
+			all = append(all, fmt.Sprintf("The parameter %s is at its default; --%s tunes it too.", epoch.Name, epochFlag))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all)))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lurie-toolbox/lurie/core/moments"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
@@ -27,12 +28,8 @@ func Verbs() []verb.Verb {
 			Name: "steps", Type: sdk.Wholes, Default: "0,1,10,100,1000", AtLeast: "0", AtMost: "1e15",
 			Help: "the steps to report, such as 0:1000 or 1e3,1e9",
 		}, Episodes, Average, MeasureKey, Sampling},
-		Plots: true,
-		Measures: []verb.Measure{
-			{Field: "steady.mse", Label: "steady mean squared error", Lacking: "unstable"},
-			{Field: "final.mse", Label: "mean squared error at the end"},
-			{Field: "small_steps.mse_per_alpha", Label: "steady mean squared error / alpha, for small steps"},
-		},
+		Plots:    true,
+		Measures: measures,
 		Bind: func(flags *pflag.FlagSet) verb.Run {
 			covariance := flags.Bool("covariance", false, "give the covariance at each step too")
 			weights := flags.Bool("weights", false, "draw the mean of each weight too")
@@ -42,6 +39,16 @@ func Verbs() []verb.Verb {
 			}
 		},
 	}, tuneVerb()}
+}
+
+func measures() []verb.Measure {
+	r := &result{Steady: new(steady), Final: new(Errors), SmallSteps: new(smallSteps)}
+	path := report.Paths(r)
+	return []verb.Measure{
+		{Field: path(&r.Steady.MSE), Label: "steady mean squared error", Lacking: "unstable"},
+		{Field: path(&r.Final.MSE), Label: "mean squared error at the end"},
+		{Field: path(&r.SmallSteps.MSEPerAlpha), Label: "steady mean squared error / alpha, for small steps"},
+	}
 }
 
 func analyse(ctx context.Context, call *verb.Call, covariance, weights bool) (*result, error) {

@@ -215,18 +215,18 @@ func (r *Request) smallSteps(ctx context.Context, trace *meanfield.Trace) (*smal
 	s := &smallSteps{Stable: limit.Stable, MSEPerAlpha: math.NaN()}
 	if limit.AverageCovariance != nil {
 		s.AverageCovariance = &limit.AverageCovariance
-		if name := stepName(field.Given); r.call.Values.Has(name) && (r.call.Values.Type(name).IsNumber() || r.call.Values.Schedule(name) != nil) {
+		if name := r.stepName(field.Given); r.call.Values.Has(name) && (r.call.Values.Type(name).IsNumber() || r.call.Values.Schedule(name) != nil) {
 			s.MSEPerAlpha = limit.MSE / r.call.Values.Float(name)
 		}
 	}
 	return s, nil
 }
 
-func stepName(s *markov.System) string {
+func (r *Request) stepName(s *markov.System) string {
 	if len(s.StepSizes) > 0 && s.StepSizes[0] != "" {
 		return s.StepSizes[0]
 	}
-	return stepKey
+	return r.call.NameOf(sdk.StepSize)
 }
 
 // Subjects returns how many states or the like can be reached, and what they are.

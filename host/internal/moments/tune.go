@@ -17,8 +17,6 @@ import (
 	"github.com/lurie-toolbox/lurie/sdk"
 )
 
-const stepKey = "alpha"
-
 func tuneVerb() verb.Verb {
 	return verb.Verb{
 		Name:    "tune",
@@ -31,8 +29,12 @@ func tuneVerb() verb.Verb {
 			{Name: "horizon", Type: sdk.Whole, Optional: true, AtLeast: "1", AtMost: "1e15", Help: "the step at which the error should be least"},
 			MeasureKey, Sampling,
 		},
-		Measures: []verb.Measure{{Field: "mse", Label: "mean squared error at the best step size"}, {Field: "max_stable_alpha", Label: "largest stable step size"}},
-		Prepare:  leaveStepOpen,
+		Measures: func() []verb.Measure {
+			t := &tuning{Errors: new(Errors)}
+			path := report.Paths(t)
+			return []verb.Measure{{Field: path(&t.MSE), Label: "mean squared error at the best step size"}, {Field: path(&t.MaxStableAlpha), Label: "largest stable step size"}}
+		},
+		Prepare: leaveStepOpen,
 		Bind: func(*pflag.FlagSet) verb.Run {
 			return func(ctx context.Context, call *verb.Call) (verb.Result, error) {
 				result, err := tune(ctx, call)
@@ -43,23 +45,24 @@ func tuneVerb() verb.Verb {
 }
 
 func leaveStepOpen(_ context.Context, call *verb.Call) error {
-	if !call.Declares(stepKey) {
-		return fault.Inputf("%s has no step size %s to tune", call.Method.Name, stepKey)
+	step := call.NameOf(sdk.StepSize)
+	if step == "" {
+		return fault.Inputf("%s has no step size alpha to tune", call.Method.Name)
 	}
-	if _, given := call.Typed(stepKey); given {
-		return fault.Inputf("tune chooses %s, so leave it out; \"lurie moments\" analyses a given step size", stepKey)
+	if _, given := call.Typed(step); given {
+		return fault.Inputf("tune chooses %s, so leave it out; \"lurie moments\" analyses a given step size", step)
 	}
-	call.Args = sdk.Override(call.Args, stepArg(1))
+	call.Args = sdk.Override(call.Args, stepArg(call, 1))
 	return nil
 }
 
-func stepArg(alpha float64) sdk.Arg {
-	return sdk.Arg{Name: stepKey, Text: strconv.FormatFloat(alpha, 'g', -1, 64)}
+func stepArg(call *verb.Call, alpha float64) sdk.Arg {
+	return sdk.Arg{Name: call.NameOf(sdk.StepSize), Text: strconv.FormatFloat(alpha, 'g', -1, 64)}
 }
 
 // dropStep leaves out of the result the step size, which was only a placeholder, and what follows it.
 func dropStep(call *verb.Call) error {
-	other, err := call.Resolve(stepArg(0.5))
+	other, err := call.Resolve(stepArg(call, 0.5))
 	if err != nil {
 		return err
 	}
@@ -77,6 +80,7 @@ type tuning struct {
 	Reason string `json:"reason,omitzero"`
 
 	method  string
+	step    string // the name of the step size
 	request *Request
 	least   float64
 	horizon int
@@ -92,14 +96,14 @@ func tune(ctx context.Context, call *verb.Call) (*tuning, error) {
 		return nil, err
 	}
 	family := func(ctx context.Context, alpha float64) (*markov.System, error) {
-		description, err := call.Describe(ctx, stepArg(alpha))
+		description, err := call.Describe(ctx, stepArg(call, alpha))
 		return description.Markov, err
 	}
 	tuner, err := moments.NewTuner(ctx, family, request.Settings)
 	if err != nil {
 		return nil, err
 	}
-	t := &tuning{method: call.Method.Name, request: request, least: math.Inf(1)}
+	t := &tuning{method: call.Method.Name, step: call.NameOf(sdk.StepSize), request: request, least: math.Inf(1)}
 	if call.Values.Has("horizon") {
 		t.horizon = call.Values.Int("horizon")
 	}
@@ -107,7 +111,7 @@ func tune(ctx context.Context, call *verb.Call) (*tuning, error) {
 		return nil, err
 	}
 	if t.best = t.MaxStableAlpha; t.best == 0 {
-		t.Reason = "the mean squared error diverges however small alpha is"
+		t.Reason = "the mean squared error diverges however small " + t.step + " is"
 		return t, dropStep(call)
 	}
 	if t.horizon > 0 {
@@ -117,7 +121,7 @@ func tune(ctx context.Context, call *verb.Call) (*tuning, error) {
 		}
 		t.Errors = new(request.Errors(tuner.Errors(t.best)))
 	}
-	call.Values, err = call.Resolve(stepArg(t.best))
+	call.Values, err = call.Resolve(stepArg(call, t.best))
 	return t, err
 }
 
@@ -144,10 +148,10 @@ func (t *tuning) Report(page *report.Page) {
 		page.Say("Off-policy, the average update itself may point away from the fixed point, which the gradient methods are made to cure. " +
 			"If a second step size is fixed, it may be too large.")
 	case t.Errors != nil:
-		page.Say("The best step size for %d steps of %s is alpha = %s, which leaves a %v of %s. It is stable for alpha below %s.",
-			t.horizon, t.method, report.Number(t.best), t.request.Measure, report.Number(t.least), limit)
+		page.Say("The best step size for %d steps of %s is %s = %s, which leaves a %v of %s. It is stable for %s below %s.",
+			t.horizon, t.method, t.step, report.Number(t.best), t.request.Measure, report.Number(t.least), t.step, limit)
 	default:
-		page.Say("%s is stable for alpha below %s.", t.method, limit)
+		page.Say("%s is stable for %s below %s.", t.method, t.step, limit)
 		page.Say("The steady error grows without bound toward that limit, so it is no step size to use. With horizon=K, tune finds the one that leaves the least error after K steps.")
 	}
 	page.Heading("Assuming")

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"math"
 
@@ -13,7 +14,7 @@ import (
 // Numbers that are not finite become null.
 func WriteJSON(w io.Writer, parts ...any) error {
 	options := json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "),
-		json.WithMarshalers(json.MarshalToFunc(finiteOrNull)))
+		json.WithMarshalers(json.JoinMarshalers(json.MarshalToFunc(finiteOrNull), json.MarshalToFunc(writeObject))))
 	var members [][]byte
 	for _, part := range parts {
 		object, err := json.Marshal(part, options)
@@ -33,4 +34,12 @@ func finiteOrNull(encoder *jsontext.Encoder, x float64) error {
 		return encoder.WriteToken(jsontext.Null)
 	}
 	return encoder.WriteToken(jsontext.Float(x))
+}
+
+func writeObject(encoder *jsontext.Encoder, object Object) error {
+	err := encoder.WriteToken(jsontext.BeginObject)
+	for _, member := range object.Members() {
+		err = cmp.Or(err, encoder.WriteToken(jsontext.String(member.Name)), json.MarshalEncode(encoder, member.Value))
+	}
+	return cmp.Or(err, encoder.WriteToken(jsontext.EndObject))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/simulate"
 	"github.com/lurie-toolbox/lurie/host/internal/fault"
 	command "github.com/lurie-toolbox/lurie/host/internal/moments"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
@@ -33,9 +34,13 @@ func chainVerb() verb.Verb {
 			{Name: "runs", Type: sdk.Whole, Default: "1000", AtLeast: "1", AtMost: "1e9", Help: "independent runs to average"},
 			command.Sampling,
 		},
-		Measures: []verb.Measure{
-			{Field: "final.mse", Label: "E|θ − θ*|² at the last step", Beside: "final.exact_mse", BesideLabel: "exact"},
-			{Field: "final.value_error", Label: "value error at the last step"},
+		Measures: func() []verb.Measure {
+			r := new(chainResult)
+			path := report.Paths(r)
+			return []verb.Measure{
+				{Field: path(&r.Final.Errors.MSE), Label: "E|θ − θ*|² at the last step", Beside: path(&r.Final.Exact.MSE), BesideLabel: "exact"},
+				{Field: path(&r.Final.Errors.ValueError), Label: "value error at the last step"},
+			}
 		},
 		Bind: seeded(func(ctx context.Context, call *verb.Call, seed uint64) (verb.Result, error) {
 			result, err := runChain(ctx, call, seed)

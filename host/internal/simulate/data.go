@@ -13,6 +13,7 @@ import (
 	"github.com/lurie-toolbox/lurie/host/internal/certify"
 	"github.com/lurie-toolbox/lurie/host/internal/dataset"
 	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
 	"github.com/lurie-toolbox/lurie/sdk"
 )
@@ -31,7 +32,10 @@ The exit status is 1 if the run ends far above its start.`,
 			{Name: "epochs", Type: sdk.Whole, Default: defaultEpochs, AtLeast: "1", AtMost: "1e9", Help: "length of a run"},
 			{Name: "runs", Type: sdk.Whole, Default: "1", AtLeast: "1", AtMost: "10000", Help: "independent runs to average"},
 		}, posing.Keys...),
-		Measures: []verb.Measure{{Field: "final.squared_distance", Label: "|x − x*|² at the end"}},
+		Measures: func() []verb.Measure {
+			r := new(dataResult)
+			return []verb.Measure{{Field: report.Paths(r)(&r.Final.Distance), Label: "|x − x*|² at the end"}}
+		},
 		Prepare: func(ctx context.Context, call *verb.Call) error {
 			if _, given := call.Typed("data"); !given || call.Declares("data") {
 				return fault.Inputf("simulate runs %s on a data file: give data=FILE loss=ridge|logistic lambda=X in place of n, m and L", call.Method.Name)

@@ -104,8 +104,8 @@ func (r *result) reason() string {
 	case status == lagrangian.NoMaximum:
 		text := fmt.Sprintf("the likelihood has no maximum. It keeps rising as the values of %s go to infinity, since they then predict some "+
 			"observations with certainty at no cost to the others. Add data in which the other choices occur", strings.Join(r.found.Runaway, " and "))
-		if r.takesPrior {
-			return text + ", or give prior=SIGMA."
+		if r.prior != "" {
+			return text + ", or give " + r.prior + "=SIGMA."
 		}
 		return text + "."
 	case status == lagrangian.Infeasible:

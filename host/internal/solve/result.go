@@ -1,13 +1,12 @@
 package solve
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/lurie-toolbox/lurie/core/constrained"
 	"github.com/lurie-toolbox/lurie/core/input"
 	"github.com/lurie-toolbox/lurie/core/lagrangian"
+	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/host/internal/verb"
+	"github.com/lurie-toolbox/lurie/sdk"
 )
 
 // A result is what solve prints.
@@ -30,9 +29,9 @@ type result struct {
 	Multipliers  arrays            `json:"multipliers"`
 	Outputs      arrays            `json:"report"`
 
-	problem    *constrained.Problem
-	found      *lagrangian.Result
-	takesPrior bool // whether the method has a parameter prior
+	problem *constrained.Problem
+	found   *lagrangian.Result
+	prior   string // the method's parameter for a prior, if it has one
 }
 
 type route struct {
@@ -48,7 +47,7 @@ func newResult(call *verb.Call, p *constrained.Problem, found *lagrangian.Result
 		Iterations: found.Iteration, Route: route(found.Route), Unroll: found.Unroll, Annealed: found.Annealed,
 		Theta: arrays{values: found.Theta}, Multipliers: arrays{values: found.Multipliers},
 		Outputs: arrays{found.Report, found.StandardErrors},
-		problem: p, found: found, takesPrior: call.Declares("prior"),
+		problem: p, found: found, prior: call.NameOf(sdk.Prior),
 	}
 	if !r.Converged {
 		r.Reason = r.reason()
@@ -62,56 +61,39 @@ func newResult(call *verb.Call, p *constrained.Problem, found *lagrangian.Result
 	return r
 }
 
+func measures() []verb.Measure {
+	r := new(result)
+	return []verb.Measure{{Field: report.Paths(r)(&r.Objective), Label: "objective J", Lacking: "not solved"}}
+}
+
 func (r *result) Yes() bool { return r.Converged }
 
 // arrays is a JSON object of nested lists, in the problem's order.
 type arrays struct{ values, standardErrors lagrangian.Values }
 
-func (a arrays) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	w := &writer{encoder: encoder}
-	w.object(a)
-	return w.err
-}
-
-// A writer keeps its first error.
-type writer struct {
-	encoder *jsontext.Encoder
-	err     error
-}
-
-func (w *writer) token(t jsontext.Token) {
-	if w.err == nil {
-		w.err = w.encoder.WriteToken(t)
-	}
-}
-
-func (w *writer) object(a arrays) {
-	w.token(jsontext.BeginObject)
+func (a arrays) Members() (members []report.Member) {
 	for _, v := range a.values {
-		w.token(jsontext.String(v.Name))
-		w.array(v.Array)
+		members = append(members, report.Member{Name: v.Name, Value: nested(v.Array)})
 	}
 	if a.standardErrors != nil {
-		w.token(jsontext.String(constrained.StandardErrors))
-		w.object(arrays{values: a.standardErrors})
+		members = append(members, report.Member{Name: constrained.StandardErrors, Value: arrays{values: a.standardErrors}})
 	}
-	w.token(jsontext.EndObject)
+	return members
 }
 
-func (w *writer) array(a input.Array) {
+// nested returns an array as lists within lists, one level for each of its axes.
+func nested(a input.Array) any {
 	switch {
-	case w.err != nil:
 	case a.Data == nil:
-		w.token(jsontext.Null)
+		return nil
 	case len(a.Shape) == 0:
-		w.err = json.MarshalEncode(w.encoder, a.Data[0])
+		return a.Data[0]
 	case len(a.Shape) == 1:
-		w.err = json.MarshalEncode(w.encoder, a.Data)
-	default:
-		w.token(jsontext.BeginArray)
-		for i, size := 0, len(a.Data)/a.Shape[0]; i < len(a.Data); i += size {
-			w.array(input.Array{Shape: a.Shape[1:], Data: a.Data[i : i+size]})
-		}
-		w.token(jsontext.EndArray)
+		return a.Data
 	}
+	var rows []any
+	for i, size := 0, len(a.Data)/a.Shape[0]; i < len(a.Data); i += size {
+		rows = append(rows, nested(input.Array{Shape: a.Shape[1:], Data: a.Data[i : i+size]}))
+	}
+	return rows
 }

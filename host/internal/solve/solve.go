@@ -22,7 +22,7 @@ import (
 func Verbs() []verb.Verb {
 	return []verb.Verb{{
 		Name: "solve", Kind: sdk.Constrained, Plots: true, Bind: bind,
-		Measures: []verb.Measure{{Field: "objective", Label: "objective J", Lacking: "not solved"}},
+		Measures: measures,
 		Summary:  "Maximise an objective under a fixed-point constraint: inverse RL, model design, inverse LQR",
 		Help: "Maximises J(x, θ) subject to x = f(x, θ). The default solver is competitive gradient ascent, which tunes " +
 			"itself; with --step it is the paper's update at constant steps. All solvers are local: --restarts tries further starts.",
@@ -71,10 +71,10 @@ func (o *options) check() error {
 // keepUnits has a problem that can rescale itself stated as given, if the steps are
 // constant: a step size means nothing in units that the user has not chosen.
 func (o *options) keepUnits(call *verb.Call) (err error) {
-	rescale, _ := sdk.FindParam(call.Method.Params, "rescale")
-	_, typed := call.Typed("rescale")
+	rescale, _ := sdk.FindRole(call.Method.Params, sdk.Rescaling)
+	_, typed := call.Typed(rescale.Name)
 	if constant := o.settings.Step > 0 || o.settings.Solver == lagrangian.GDA; constant && !typed && slices.Contains(rescale.Choices, "no") {
-		call.Values, err = call.Resolve(sdk.Args("rescale=no")...)
+		call.Values, err = call.Resolve(sdk.Arg{Name: rescale.Name, Text: "no"})
 	}
 	return err
 }

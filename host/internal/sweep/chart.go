@@ -46,9 +46,6 @@ func (c chart) spans(p *plan) (axes []*axis, points int) {
 }
 
 func (c chart) check(p *plan) error {
-	if len(c.columns) == 0 && slices.ContainsFunc(p.Subjects, func(s *study.Subject) bool { return len(s.Verb.Measures) == 0 }) {
-		return fault.Inputf("%s has no main figure: name a column to plot with --column", p.Verb)
-	}
 	axes, size := c.spans(p)
 	panels := p.points / size
 	if len(axes) == 1 {
@@ -99,7 +96,7 @@ func (d drawing) slabs(column string) (slabs []slab) {
 // chooseMeasure returns the column that was asked for, or else the first of the verb's
 // measures that has a value at some of a method's points.
 func (d drawing) chooseMeasure(subject *study.Subject, column string, first, count int) verb.Measure {
-	measures := subject.Verb.Measures
+	measures := subject.Verb.Measures()
 	for _, m := range measures {
 		for point := first; point < first+count && (column == "" || column == m.Field); point++ {
 			if math.IsNaN(d.number(point, m.Field)) {
@@ -114,11 +111,7 @@ func (d drawing) chooseMeasure(subject *study.Subject, column string, first, cou
 	if column == "" {
 		return measures[0]
 	}
-	m := verb.Measure{Field: column, Label: figure.Symbols(strings.TrimPrefix(column, "params."))}
-	if len(measures) > 0 {
-		m.Why, m.Lacking = measures[0].Why, measures[0].Lacking
-	}
-	return m
+	return verb.Measure{Field: column, Label: figure.Symbols(strings.TrimPrefix(column, "params.")), Why: measures[0].Why, Lacking: measures[0].Lacking}
 }
 
 // number returns a field of a point's result, with true as 1, or NaN.
@@ -150,7 +143,7 @@ func (d drawing) hasNumber(column string) bool {
 
 // values returns a field at the points of a slab. A verb's main figure means nothing where the answer is no.
 func (d drawing) values(s slab, field string) []float64 {
-	main := slices.ContainsFunc(s.subject.Verb.Measures, func(m verb.Measure) bool { return m.Field == field })
+	main := slices.ContainsFunc(s.subject.Verb.Measures(), func(m verb.Measure) bool { return m.Field == field })
 	values := make([]float64, d.size)
 	for i := range values {
 		if values[i] = d.number(s.first+i, field); main && d.table.answer(s.first+i) != study.Yes {

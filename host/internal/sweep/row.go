@@ -1,7 +1,9 @@
 package sweep
 
 import (
-	"bytes"
+	"fmt"
+	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,8 +38,8 @@ func (p *plan) leadingColumns() []string {
 	return append(columns, answerColumn)
 }
 
-// row returns the cells of a point: where it is, how it ended, and the fields of its JSON document.
-func (p *plan) row(point int, f study.Finding) ([]cell, error) {
+// row returns the cells of a point: where it is, how it ended, and the fields of its result.
+func (p *plan) row(point int, f study.Finding) []cell {
 	subject, indices := p.locate(point)
 	cells := []cell{
 		{pointColumn, strconv.Itoa(point)}, {methodColumn, figure.TextCell(subject.Name)},
@@ -48,13 +50,12 @@ func (p *plan) row(point int, f study.Finding) ([]cell, error) {
 		cells = append(cells, cell{a.column(), a.resolvedCell(indices[k], f)})
 	}
 	if f.Err != nil {
-		return cells, nil
+		return cells
 	}
-	var document bytes.Buffer
-	if err := report.WriteJSON(&document, f.Outcome.Parts()...); err != nil {
-		return nil, err
+	var fields []cell
+	for _, part := range f.Outcome.Parts() {
+		fields = append(fields, flatten("", part)...)
 	}
-	fields, err := flattenDocument(document.Bytes())
 	taken := append(p.leadingColumns(), stampColumn)
 	for _, field := range fields {
 		switch {
@@ -65,7 +66,7 @@ func (p *plan) row(point int, f study.Finding) ([]cell, error) {
 			cells = append(cells, field)
 		}
 	}
-	return cells, err
+	return cells
 }
 
 // resolvedCell writes an expression such as 1/L as the number that it came to.
@@ -80,62 +81,45 @@ func (a *axis) resolvedCell(index int, f study.Finding) string {
 	return text
 }
 
-func flattenDocument(document []byte) ([]cell, error) {
-	return flatten(jsontext.NewDecoder(bytes.NewBuffer(document), jsontext.AllowDuplicateNames(true)), "")
+// flatten returns the leaves of a value, under the dotted paths that they have in JSON.
+func flatten(path string, value any) (cells []cell) {
+	if members, isObject := report.Members(value); isObject {
+		for _, m := range members {
+			cells = append(cells, flatten(strings.TrimPrefix(path+"."+figure.TextCell(m.Name), "."), m.Value)...)
+		}
+		return cells
+	}
+	switch v := reflect.ValueOf(value); {
+	case !v.IsValid(), v.Kind() == reflect.Pointer && v.IsNil():
+		return nil
+	case v.Kind() == reflect.Pointer:
+		return flatten(path, v.Elem().Interface())
+	case v.Kind() == reflect.Slice:
+		return flattenList(path, v)
+	case v.Kind() == reflect.String:
+		return []cell{{path, figure.TextCell(strings.ToValidUTF8(v.String(), "\ufffd"))}}
+	case !v.CanFloat():
+		return []cell{{path, fmt.Sprint(value)}}
+	case math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0):
+		return nil
+	default:
+		return []cell{{path, jsontext.Float(v.Float()).String()}}
+	}
 }
 
-// flatten reads one JSON value, and returns its leaves with their dotted paths.
-func flatten(in *jsontext.Decoder, path string) (cells []cell, err error) {
-	token, err := in.ReadToken()
-	switch kind := token.Kind(); {
-	case err != nil || kind == 'n':
-		return nil, err
-	case kind == '"':
-		return []cell{{path, figure.TextCell(token.String())}}, nil
-	case kind == '[':
-		return flattenArray(in, path)
-	case kind != '{':
-		return []cell{{path, token.String()}}, nil
+// flattenList keeps a few numbers, and the last of a list of records. It leaves out prose and bulk.
+func flattenList(path string, list reflect.Value) (cells []cell) {
+	if list.Len() == 0 || list.Index(0).Kind() == reflect.String {
+		return nil
 	}
-	for in.PeekKind() == '"' {
-		name, _ := in.ReadToken() // an error comes back at the closing brace
-		inner, err := flatten(in, strings.TrimPrefix(path+"."+figure.TextCell(name.String()), "."))
-		if err != nil {
-			return nil, err
-		}
-		cells = append(cells, inner...)
+	last := list.Index(list.Len() - 1).Interface()
+	if _, isRecord := report.Members(last); isRecord {
+		return flatten(path+".last", last)
 	}
-	_, err = in.ReadToken()
-	return cells, err
-}
-
-// flattenArray keeps a few numbers, and the last of a list of records. It leaves out prose and bulk.
-func flattenArray(in *jsontext.Decoder, path string) (cells []cell, err error) {
-	var last jsontext.Value
-	bulky := false
-	for i := 0; err == nil && in.PeekKind() != ']'; i++ {
-		var inner []cell
-		switch kind := in.PeekKind(); {
-		case kind == '{':
-			var record jsontext.Value
-			record, err = in.ReadValue()
-			last = append(last[:0], record...)
-		case kind == '"' || bulky:
-			err = in.SkipValue()
-		default:
-			inner, err = flatten(in, path+"."+strconv.Itoa(i))
-			cells = append(cells, inner...)
-			bulky = len(cells) > mostEntries
+	for i := range list.Len() {
+		if cells = append(cells, flatten(path+"."+strconv.Itoa(i), list.Index(i).Interface())...); len(cells) > mostEntries {
+			return nil
 		}
 	}
-	if err == nil {
-		_, err = in.ReadToken()
-	}
-	if err != nil || bulky {
-		return nil, err
-	}
-	if last != nil {
-		return flatten(jsontext.NewDecoder(bytes.NewBuffer(last)), path+".last")
-	}
-	return cells, nil
+	return cells
 }

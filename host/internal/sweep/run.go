@@ -77,10 +77,7 @@ func (r *run) finish(ctx context.Context, jobs int) error {
 }
 
 func (r *run) keep(point int, f study.Finding) error {
-	cells, err := r.plan.row(point, f)
-	if err != nil {
-		return err
-	}
+	cells := r.plan.row(point, f)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if f.Err != nil && (r.firstError == nil || point < r.first) {

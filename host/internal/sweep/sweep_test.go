@@ -48,8 +48,10 @@ func productPlan(t testing.TB, visit func(x float64) error, varied ...string) *p
 	params := []sdk.Param{{Name: "x", Above: "0"}, {Name: "y", Default: "10"}}
 	p, err := newPlan(&study.Study{Subjects: []*study.Subject{{
 		Name: "product", Label: "product", Params: params, Method: &plugins.Method{Info: sdk.Info{Params: params}},
-		Verb: verb.Verb{Bind: func(*pflag.FlagSet) verb.Run { return run }, Measures: []verb.Measure{
-			{Field: "absent"}, {Field: "value", Label: "the product", Beside: "half", BesideLabel: "half"},
+		Verb: verb.Verb{Bind: func(*pflag.FlagSet) verb.Run { return run }, Measures: func() []verb.Measure {
+			p := new(product)
+			path := report.Paths(p)
+			return []verb.Measure{{Field: "absent"}, {Field: path(&p.Value), Label: "the product", Beside: path(&p.Half), BesideLabel: "half"}}
 		}},
 	}}}, varied)
 	if err != nil {
@@ -180,12 +182,40 @@ func TestValues(t *testing.T) {
 	}
 }
 
+type named []report.Member
+
+func (n named) Members() []report.Member { return n }
+
 func TestFlatten(t *testing.T) {
-	got, err := flattenDocument([]byte(`{"a": {"b": -1e-3, "c": null}, "m": [[1, null], [true, 4]], "prose": ["x"],
-		"bulk": [` + strings.Repeat("[1, 2],", mostEntries) + `[3]], "steps": [{"k": 0}, {"k": 5}], "=x": "+y"}`))
-	want := []cell{{"a.b", "-1e-3"}, {"m.0.0", "1"}, {"m.1.0", "true"}, {"m.1.1", "4"}, {"steps.last.k", "5"}, {"'=x", "'+y"}}
-	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %v, %v", got, err)
+	type step struct {
+		K int `json:"k"`
+	}
+	type inner struct {
+		B float64  `json:"b"`
+		C *float64 `json:"c"`
+	}
+	got := flatten("", &struct {
+		*step
+		*inner
+		A       inner             `json:"a"`
+		M       [][]float64       `json:"m"`
+		Prose   []string          `json:"prose"`
+		Bulk    [][]int           `json:"bulk"`
+		Steps   []step            `json:"steps"`
+		Zero    int               `json:"zero,omitzero"`
+		Pointed *int              `json:"pointed,omitzero"`
+		Hidden  int               `json:"-"`
+		Words   map[string]string `json:"words"`
+		Named   named             `json:"named"`
+	}{
+		step: &step{7}, A: inner{B: -1e-7}, M: [][]float64{{1e20, math.NaN()}, {math.Inf(1), 4}}, Prose: []string{"x"},
+		Bulk: slices.Repeat([][]int{{1, 2}}, mostEntries), Steps: []step{{0}, {5}}, Pointed: new(0), Hidden: 1,
+		Words: map[string]string{"b": "c", "=x": "+y"}, Named: named{{Name: "z", Value: true}, {Name: "none"}, {Name: "y", Value: []any{[]float64{2}}}},
+	})
+	want := []cell{{"k", "7"}, {"a.b", "-1e-7"}, {"m.0.0", "100000000000000000000"}, {"m.1.1", "4"}, {"steps.last.k", "5"}, {"pointed", "0"},
+		{"words.'=x", "'+y"}, {"words.b", "c"}, {"named.z", "true"}, {"named.y.0.0", "2"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
 

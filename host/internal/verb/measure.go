@@ -2,7 +2,9 @@ package verb
 
 import "io"
 
-// A Measure is a number in a verb's JSON that is worth plotting against a parameter.
+// A Measure is a number in a verb's result that is worth plotting against a parameter.
+// A sweep draws from its file, so a Measure holds the paths that head the columns
+// there. They come from the result's own fields, through report.Paths.
 type Measure struct {
 	Field string // its path, with dots: "steady.mse"
 	Label string // for an axis

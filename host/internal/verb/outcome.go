@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -54,31 +53,28 @@ func (p Params) String() string {
 	return strings.Join(words, " ")
 }
 
-// MarshalJSONTo keeps the order of the parameter table.
-func (p Params) MarshalJSONTo(encoder *jsontext.Encoder) error {
-	tokens := []jsontext.Token{jsontext.BeginObject}
+// Members keeps the order of the parameter table.
+func (p Params) Members() (members []report.Member) {
 	for _, name := range p.Names() {
-		switch tokens = append(tokens, jsontext.String(name)); p.Type(name) {
-		case sdk.Whole:
-			tokens = append(tokens, jsontext.Int(p.Number(name).Int64()))
-		case sdk.Number:
-			tokens = append(tokens, jsontext.Float(p.Float(name)))
-		case sdk.Numbers:
-			tokens = append(tokens, jsontext.BeginArray)
-			for _, x := range p.Numbers(name) {
-				tokens = append(tokens, jsontext.Float(x.Float64()))
-			}
-			tokens = append(tokens, jsontext.EndArray)
-		default:
-			tokens = append(tokens, jsontext.String(p.Text(name)))
-		}
+		members = append(members, report.Member{Name: name, Value: p.value(name)})
 	}
-	for _, token := range append(tokens, jsontext.EndObject) {
-		if err := encoder.WriteToken(token); err != nil {
-			return err
+	return members
+}
+
+func (p Params) value(name string) any {
+	switch p.Type(name) {
+	case sdk.Whole:
+		return p.Number(name).Int64()
+	case sdk.Number:
+		return p.Float(name)
+	case sdk.Numbers:
+		var list []float64
+		for _, x := range p.Numbers(name) {
+			list = append(list, x.Float64())
 		}
+		return list
 	}
-	return nil
+	return p.Text(name)
 }
 
 // Report writes the result, the call's sections, and a line that says what was run.

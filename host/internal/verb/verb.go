@@ -30,8 +30,8 @@ type Verb struct {
 	Keys []sdk.Param
 	// Plots says that the Result is Plotted, so that --plot and --csv apply.
 	Plots bool
-	// Measures are what a sweep plots by default: the first that has a value.
-	Measures []Measure
+	// Measures lists what a sweep may plot by default. It takes the first that has a value.
+	Measures func() []Measure
 	// Prepare, if set, may change the Call's Args before they are resolved.
 	Prepare func(context.Context, *Call) error
 	// Bind declares the verb's flags, and returns the function that reads them.

@@ -348,8 +348,9 @@ type Param struct {
 	// A number that may be an expression in the time k. The plugin is then sent 1, and
 	// the host scales the blocks that name it in MarkovSystem.step_sizes.
 	Schedule bool `protobuf:"varint,20,opt,name=schedule,proto3" json:"schedule,omitempty"`
-	// Which constant this is, for the host to compute from a data file: "n", "m", "L",
-	// "class", "sigma2" or "none". If it is empty, the name decides.
+	// What the parameter means to the host. It computes "n", "m", "L", "class" and "sigma2"
+	// from a data file, tune chooses "alpha" and "epoch", solve knows "rescale" and "prior",
+	// and "none" is no role. If this is empty, the name decides.
 	Role          string `protobuf:"bytes,21,opt,name=role,proto3" json:"role,omitempty"`
 	Unless        string `protobuf:"bytes,11,opt,name=unless,proto3" json:"unless,omitempty"` // a parameter which, if it is given, leaves this one without its default
 	unknownFields protoimpl.UnknownFields

@@ -26,7 +26,8 @@ class Param:
     type: Literal["number", "whole", "wholes", "numbers", "text", "mdp_file", "table_file", "arrays_file"] = "number"
     choices: Sequence[str] = ()  # if given, the value is one of these words
     optional: bool = False  # it is None if left out
-    role: Literal["n", "m", "L", "class", "sigma2", "none"] | None = None  # which constant of data= this is
+    # What it means to lurie, if its name is not the usual one.
+    role: Literal["n", "m", "L", "class", "sigma2", "alpha", "epoch", "rescale", "prior", "none"] | None = None
     above: Limit = None
     at_least: Limit = None
     below: Limit = None
