@@ -45,7 +45,7 @@ type Sample struct {
 func (b *Bench) Time(cmd *exec.Cmd) Sample {
 	cores := strconv.Itoa(b.Cores)
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") }),
-		"OMP_NUM_THREADS="+cores, "GOMAXPROCS="+cores)
+		"OMP_NUM_THREADS="+cores, "NUMBA_NUM_THREADS="+cores, "GOMAXPROCS="+cores)
 	// A file, unlike a pipe, does not make the process wait for this one.
 	stdout := must(os.CreateTemp(b.Scratch, "stdout"))
 	defer os.Remove(stdout.Name())
