@@ -2,4 +2,4 @@
 
 package kernel
 
-var dotRows, addRows = dotRowsGo, addRowsGo
+var dotRows, addRows, update, walk = dotRowsGo, addRowsGo, updateByPasses, walkGo

@@ -23,6 +23,12 @@ func dotRowsAVX2(each []float64, x []float64, width int, table []float64, step i
 func addRowsAVX2(each []float64, x []float64, width int, table []float64, step int, picks *int, chosen []int32)
 
 //go:noescape
+func updateAVX2(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32)
+
+//go:noescape
+func updateTracedAVX2(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32, gains []float64, z []float64, moves *int)
+
+//go:noescape
 func panelAVX2x1(m int, k int, last int, alpha float64, a []float64, aRow int, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int)
 
 //go:noescape
@@ -47,6 +53,12 @@ func dotRowsAVX512(each []float64, x []float64, width int, table []float64, step
 func addRowsAVX512(each []float64, x []float64, width int, table []float64, step int, picks *int, chosen []int32)
 
 //go:noescape
+func updateAVX512(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32)
+
+//go:noescape
+func updateTracedAVX512(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32, gains []float64, z []float64, moves *int)
+
+//go:noescape
 func panelAVX512x1(m int, k int, last int, alpha float64, a []float64, aRow int, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int)
 
 //go:noescape
@@ -57,3 +69,6 @@ func panelAVX512x3(m int, k int, last int, alpha float64, a []float64, aRow int,
 
 //go:noescape
 func panelAVX512x4(m int, k int, last int, alpha float64, a []float64, aRow int, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int)
+
+//go:noescape
+func walkAMD64(cells *uint64, at *uint32, edges []int32, from uint32, state uint64) (beyond uint64, next uint64)

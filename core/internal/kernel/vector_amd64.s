@@ -532,6 +532,757 @@ lanesDone:
 	VZEROUPPER
 	RET
 
+// func updateAVX2(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·updateAVX2(SB), NOSPLIT, $0-144
+	CMPQ width+72(FP), $0x04
+	JNE  over1
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes1:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VADDSD       X2, X1, X1
+	VMOVSD       (AX)(R9*8), X2
+	VADDSD       24(DI)(R10*1), X2, X2
+	VFMADD231SD  8(DI)(R10*1), X1, X2
+	VMOVSD       X2, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X2, X2
+	VMULSD       8(R8)(R10*1), X2, X2
+	VBROADCASTSD X2, Y1
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	VMOVUPD      Y0, (DX)
+	ADDQ         $0x00000020, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes1
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ width+72(FP), $0x08
+	JNE  over2
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes2:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y2
+	VFMADD231PD  32(BX)(R11*8), Y1, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDSD       X3, X2, X2
+	VMOVSD       (AX)(R9*8), X3
+	VADDSD       24(DI)(R10*1), X3, X3
+	VFMADD231SD  8(DI)(R10*1), X2, X3
+	VMOVSD       X3, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X3, X3
+	VMULSD       8(R8)(R10*1), X3, X3
+	VBROADCASTSD X3, Y2
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y3
+	VMOVUPD      32(BX)(R10*8), Y4
+	VFMADD231PD  Y3, Y2, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVUPD      Y1, 32(DX)
+	ADDQ         $0x00000040, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes2
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ width+72(FP), $0x0c
+	JNE  over3
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes3:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y3
+	VFMADD231PD  32(BX)(R11*8), Y1, Y3
+	VFMADD231PD  64(BX)(R11*8), Y2, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDSD       X4, X3, X3
+	VMOVSD       (AX)(R9*8), X4
+	VADDSD       24(DI)(R10*1), X4, X4
+	VFMADD231SD  8(DI)(R10*1), X3, X4
+	VMOVSD       X4, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X4, X4
+	VMULSD       8(R8)(R10*1), X4, X4
+	VBROADCASTSD X4, Y3
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y4
+	VMOVUPD      32(BX)(R10*8), Y5
+	VMOVUPD      64(BX)(R10*8), Y6
+	VFMADD231PD  Y4, Y3, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y5, Y3, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y6, Y3, Y2
+	VMOVUPD      Y2, 64(DX)
+	ADDQ         $0x00000060, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes3
+	VZEROUPPER
+	RET
+
+over3:
+	CMPQ width+72(FP), $0x10
+	JNE  over4
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes4:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y4
+	VFMADD231PD  32(BX)(R11*8), Y1, Y4
+	VFMADD231PD  64(BX)(R11*8), Y2, Y4
+	VFMADD231PD  96(BX)(R11*8), Y3, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPD       X5, X4, X4
+	VUNPCKHPD    X4, X4, X5
+	VADDSD       X5, X4, X4
+	VMOVSD       (AX)(R9*8), X5
+	VADDSD       24(DI)(R10*1), X5, X5
+	VFMADD231SD  8(DI)(R10*1), X4, X5
+	VMOVSD       X5, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X5, X5
+	VMULSD       8(R8)(R10*1), X5, X5
+	VBROADCASTSD X5, Y4
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y5
+	VMOVUPD      32(BX)(R10*8), Y6
+	VMOVUPD      64(BX)(R10*8), Y7
+	VMOVUPD      96(BX)(R10*8), Y8
+	VFMADD231PD  Y5, Y4, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y6, Y4, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y7, Y4, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y8, Y4, Y3
+	VMOVUPD      Y3, 96(DX)
+	ADDQ         $0x00000080, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes4
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ width+72(FP), $0x14
+	JNE  over5
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes5:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	VMOVUPD      128(DX), Y4
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y5
+	VFMADD231PD  32(BX)(R11*8), Y1, Y5
+	VFMADD231PD  64(BX)(R11*8), Y2, Y5
+	VFMADD231PD  96(BX)(R11*8), Y3, Y5
+	VFMADD231PD  128(BX)(R11*8), Y4, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPD       X6, X5, X5
+	VUNPCKHPD    X5, X5, X6
+	VADDSD       X6, X5, X5
+	VMOVSD       (AX)(R9*8), X6
+	VADDSD       24(DI)(R10*1), X6, X6
+	VFMADD231SD  8(DI)(R10*1), X5, X6
+	VMOVSD       X6, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X6, X6
+	VMULSD       8(R8)(R10*1), X6, X6
+	VBROADCASTSD X6, Y5
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y6
+	VMOVUPD      32(BX)(R10*8), Y7
+	VMOVUPD      64(BX)(R10*8), Y8
+	VMOVUPD      96(BX)(R10*8), Y9
+	VMOVUPD      128(BX)(R10*8), Y10
+	VFMADD231PD  Y6, Y5, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y7, Y5, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y8, Y5, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y9, Y5, Y3
+	VMOVUPD      Y3, 96(DX)
+	VFMADD231PD  Y10, Y5, Y4
+	VMOVUPD      Y4, 128(DX)
+	ADDQ         $0x000000a0, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes5
+	VZEROUPPER
+	RET
+
+over5:
+	CMPQ width+72(FP), $0x18
+	JNE  over6
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes6:
+	MOVLQSX      (SI)(R9*4), R10
+	SHLQ         $0x05, R10
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	VMOVUPD      128(DX), Y4
+	VMOVUPD      160(DX), Y5
+	MOVQ         (DI)(R10*1), R11
+	VMULPD       (BX)(R11*8), Y0, Y6
+	VFMADD231PD  32(BX)(R11*8), Y1, Y6
+	VFMADD231PD  64(BX)(R11*8), Y2, Y6
+	VFMADD231PD  96(BX)(R11*8), Y3, Y6
+	VFMADD231PD  128(BX)(R11*8), Y4, Y6
+	VFMADD231PD  160(BX)(R11*8), Y5, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VADDPD       X7, X6, X6
+	VUNPCKHPD    X6, X6, X7
+	VADDSD       X7, X6, X6
+	VMOVSD       (AX)(R9*8), X7
+	VADDSD       24(DI)(R10*1), X7, X7
+	VFMADD231SD  8(DI)(R10*1), X6, X7
+	VMOVSD       X7, (AX)(R9*8)
+	VMULSD       (CX)(R9*8), X7, X7
+	VMULSD       8(R8)(R10*1), X7, X7
+	VBROADCASTSD X7, Y6
+	MOVQ         (R8)(R10*1), R10
+	VMOVUPD      (BX)(R10*8), Y7
+	VMOVUPD      32(BX)(R10*8), Y8
+	VMOVUPD      64(BX)(R10*8), Y9
+	VMOVUPD      96(BX)(R10*8), Y10
+	VMOVUPD      128(BX)(R10*8), Y11
+	VMOVUPD      160(BX)(R10*8), Y12
+	VFMADD231PD  Y7, Y6, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y8, Y6, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y9, Y6, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y10, Y6, Y3
+	VMOVUPD      Y3, 96(DX)
+	VFMADD231PD  Y11, Y6, Y4
+	VMOVUPD      Y4, 128(DX)
+	VFMADD231PD  Y12, Y6, Y5
+	VMOVUPD      Y5, 160(DX)
+	ADDQ         $0x000000c0, DX
+	INCQ         R9
+	CMPQ         R9, chosen_len+128(FP)
+	JL           lanes6
+	VZEROUPPER
+	RET
+
+over6:
+	RET
+
+// func updateTracedAVX2(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32, gains []float64, z []float64, moves *int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·updateTracedAVX2(SB), NOSPLIT, $0-200
+	CMPQ width+72(FP), $0x04
+	JNE  over1
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes1:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VADDSD       X2, X1, X1
+	VMOVSD       (AX)(R12*8), X2
+	VADDSD       24(DI)(R13*1), X2, X2
+	VFMADD231SD  8(DI)(R13*1), X1, X2
+	VMOVSD       X2, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X2, X2
+	VMULSD       8(R8)(R13*1), X2, X2
+	VBROADCASTSD X2, Y1
+	VBROADCASTSD (R9)(R12*8), Y2
+	VBROADCASTSD 16(R11)(R13*1), Y3
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y4
+	VMULPD       Y4, Y2, Y2
+	VMOVUPD      (R10), Y4
+	VMULPD       Y3, Y4, Y4
+	VFMADD231PD  (BX)(R14*8), Y2, Y4
+	VMOVUPD      Y4, (R10)
+	ADDQ         $0x00000020, R10
+	VFMADD231PD  Y4, Y1, Y0
+	VMOVUPD      Y0, (DX)
+	ADDQ         $0x00000020, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes1
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ width+72(FP), $0x08
+	JNE  over2
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes2:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y2
+	VFMADD231PD  32(BX)(R14*8), Y1, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VADDPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VADDSD       X3, X2, X2
+	VMOVSD       (AX)(R12*8), X3
+	VADDSD       24(DI)(R13*1), X3, X3
+	VFMADD231SD  8(DI)(R13*1), X2, X3
+	VMOVSD       X3, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X3, X3
+	VMULSD       8(R8)(R13*1), X3, X3
+	VBROADCASTSD X3, Y2
+	VBROADCASTSD (R9)(R12*8), Y3
+	VBROADCASTSD 16(R11)(R13*1), Y4
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y5
+	VMULPD       Y5, Y3, Y3
+	VMOVUPD      (R10), Y5
+	VMOVUPD      32(R10), Y6
+	VMULPD       Y4, Y5, Y5
+	VFMADD231PD  (BX)(R14*8), Y3, Y5
+	VMOVUPD      Y5, (R10)
+	VMULPD       Y4, Y6, Y6
+	VFMADD231PD  32(BX)(R14*8), Y3, Y6
+	VMOVUPD      Y6, 32(R10)
+	ADDQ         $0x00000040, R10
+	VFMADD231PD  Y5, Y2, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y6, Y2, Y1
+	VMOVUPD      Y1, 32(DX)
+	ADDQ         $0x00000040, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes2
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ width+72(FP), $0x0c
+	JNE  over3
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes3:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y3
+	VFMADD231PD  32(BX)(R14*8), Y1, Y3
+	VFMADD231PD  64(BX)(R14*8), Y2, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPD       X4, X3, X3
+	VUNPCKHPD    X3, X3, X4
+	VADDSD       X4, X3, X3
+	VMOVSD       (AX)(R12*8), X4
+	VADDSD       24(DI)(R13*1), X4, X4
+	VFMADD231SD  8(DI)(R13*1), X3, X4
+	VMOVSD       X4, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X4, X4
+	VMULSD       8(R8)(R13*1), X4, X4
+	VBROADCASTSD X4, Y3
+	VBROADCASTSD (R9)(R12*8), Y4
+	VBROADCASTSD 16(R11)(R13*1), Y5
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y6
+	VMULPD       Y6, Y4, Y4
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VMOVUPD      64(R10), Y8
+	VMULPD       Y5, Y6, Y6
+	VFMADD231PD  (BX)(R14*8), Y4, Y6
+	VMOVUPD      Y6, (R10)
+	VMULPD       Y5, Y7, Y7
+	VFMADD231PD  32(BX)(R14*8), Y4, Y7
+	VMOVUPD      Y7, 32(R10)
+	VMULPD       Y5, Y8, Y8
+	VFMADD231PD  64(BX)(R14*8), Y4, Y8
+	VMOVUPD      Y8, 64(R10)
+	ADDQ         $0x00000060, R10
+	VFMADD231PD  Y6, Y3, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y7, Y3, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y8, Y3, Y2
+	VMOVUPD      Y2, 64(DX)
+	ADDQ         $0x00000060, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes3
+	VZEROUPPER
+	RET
+
+over3:
+	CMPQ width+72(FP), $0x10
+	JNE  over4
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes4:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y4
+	VFMADD231PD  32(BX)(R14*8), Y1, Y4
+	VFMADD231PD  64(BX)(R14*8), Y2, Y4
+	VFMADD231PD  96(BX)(R14*8), Y3, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPD       X5, X4, X4
+	VUNPCKHPD    X4, X4, X5
+	VADDSD       X5, X4, X4
+	VMOVSD       (AX)(R12*8), X5
+	VADDSD       24(DI)(R13*1), X5, X5
+	VFMADD231SD  8(DI)(R13*1), X4, X5
+	VMOVSD       X5, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X5, X5
+	VMULSD       8(R8)(R13*1), X5, X5
+	VBROADCASTSD X5, Y4
+	VBROADCASTSD (R9)(R12*8), Y5
+	VBROADCASTSD 16(R11)(R13*1), Y6
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y7
+	VMULPD       Y7, Y5, Y5
+	VMOVUPD      (R10), Y7
+	VMOVUPD      32(R10), Y8
+	VMOVUPD      64(R10), Y9
+	VMOVUPD      96(R10), Y10
+	VMULPD       Y6, Y7, Y7
+	VFMADD231PD  (BX)(R14*8), Y5, Y7
+	VMOVUPD      Y7, (R10)
+	VMULPD       Y6, Y8, Y8
+	VFMADD231PD  32(BX)(R14*8), Y5, Y8
+	VMOVUPD      Y8, 32(R10)
+	VMULPD       Y6, Y9, Y9
+	VFMADD231PD  64(BX)(R14*8), Y5, Y9
+	VMOVUPD      Y9, 64(R10)
+	VMULPD       Y6, Y10, Y10
+	VFMADD231PD  96(BX)(R14*8), Y5, Y10
+	VMOVUPD      Y10, 96(R10)
+	ADDQ         $0x00000080, R10
+	VFMADD231PD  Y7, Y4, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y8, Y4, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y9, Y4, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y10, Y4, Y3
+	VMOVUPD      Y3, 96(DX)
+	ADDQ         $0x00000080, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes4
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ width+72(FP), $0x14
+	JNE  over5
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes5:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	VMOVUPD      128(DX), Y4
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y5
+	VFMADD231PD  32(BX)(R14*8), Y1, Y5
+	VFMADD231PD  64(BX)(R14*8), Y2, Y5
+	VFMADD231PD  96(BX)(R14*8), Y3, Y5
+	VFMADD231PD  128(BX)(R14*8), Y4, Y5
+	VEXTRACTF128 $0x01, Y5, X6
+	VADDPD       X6, X5, X5
+	VUNPCKHPD    X5, X5, X6
+	VADDSD       X6, X5, X5
+	VMOVSD       (AX)(R12*8), X6
+	VADDSD       24(DI)(R13*1), X6, X6
+	VFMADD231SD  8(DI)(R13*1), X5, X6
+	VMOVSD       X6, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X6, X6
+	VMULSD       8(R8)(R13*1), X6, X6
+	VBROADCASTSD X6, Y5
+	VBROADCASTSD (R9)(R12*8), Y6
+	VBROADCASTSD 16(R11)(R13*1), Y7
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y8
+	VMULPD       Y8, Y6, Y6
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMOVUPD      64(R10), Y10
+	VMOVUPD      96(R10), Y11
+	VMOVUPD      128(R10), Y12
+	VMULPD       Y7, Y8, Y8
+	VFMADD231PD  (BX)(R14*8), Y6, Y8
+	VMOVUPD      Y8, (R10)
+	VMULPD       Y7, Y9, Y9
+	VFMADD231PD  32(BX)(R14*8), Y6, Y9
+	VMOVUPD      Y9, 32(R10)
+	VMULPD       Y7, Y10, Y10
+	VFMADD231PD  64(BX)(R14*8), Y6, Y10
+	VMOVUPD      Y10, 64(R10)
+	VMULPD       Y7, Y11, Y11
+	VFMADD231PD  96(BX)(R14*8), Y6, Y11
+	VMOVUPD      Y11, 96(R10)
+	VMULPD       Y7, Y12, Y12
+	VFMADD231PD  128(BX)(R14*8), Y6, Y12
+	VMOVUPD      Y12, 128(R10)
+	ADDQ         $0x000000a0, R10
+	VFMADD231PD  Y8, Y5, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y9, Y5, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y10, Y5, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y11, Y5, Y3
+	VMOVUPD      Y3, 96(DX)
+	VFMADD231PD  Y12, Y5, Y4
+	VMOVUPD      Y4, 128(DX)
+	ADDQ         $0x000000a0, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes5
+	VZEROUPPER
+	RET
+
+over5:
+	CMPQ width+72(FP), $0x18
+	JNE  over6
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes6:
+	MOVLQSX      (SI)(R12*4), R13
+	SHLQ         $0x05, R13
+	VMOVUPD      (DX), Y0
+	VMOVUPD      32(DX), Y1
+	VMOVUPD      64(DX), Y2
+	VMOVUPD      96(DX), Y3
+	VMOVUPD      128(DX), Y4
+	VMOVUPD      160(DX), Y5
+	MOVQ         (DI)(R13*1), R14
+	VMULPD       (BX)(R14*8), Y0, Y6
+	VFMADD231PD  32(BX)(R14*8), Y1, Y6
+	VFMADD231PD  64(BX)(R14*8), Y2, Y6
+	VFMADD231PD  96(BX)(R14*8), Y3, Y6
+	VFMADD231PD  128(BX)(R14*8), Y4, Y6
+	VFMADD231PD  160(BX)(R14*8), Y5, Y6
+	VEXTRACTF128 $0x01, Y6, X7
+	VADDPD       X7, X6, X6
+	VUNPCKHPD    X6, X6, X7
+	VADDSD       X7, X6, X6
+	VMOVSD       (AX)(R12*8), X7
+	VADDSD       24(DI)(R13*1), X7, X7
+	VFMADD231SD  8(DI)(R13*1), X6, X7
+	VMOVSD       X7, (AX)(R12*8)
+	VMULSD       (CX)(R12*8), X7, X7
+	VMULSD       8(R8)(R13*1), X7, X7
+	VBROADCASTSD X7, Y6
+	VBROADCASTSD (R9)(R12*8), Y7
+	VBROADCASTSD 16(R11)(R13*1), Y8
+	MOVQ         (R11)(R13*1), R14
+	VBROADCASTSD 8(R11)(R13*1), Y9
+	VMULPD       Y9, Y7, Y7
+	VMOVUPD      (R10), Y9
+	VMOVUPD      32(R10), Y10
+	VMOVUPD      64(R10), Y11
+	VMOVUPD      96(R10), Y12
+	VMOVUPD      128(R10), Y13
+	VMOVUPD      160(R10), Y14
+	VMULPD       Y8, Y9, Y9
+	VFMADD231PD  (BX)(R14*8), Y7, Y9
+	VMOVUPD      Y9, (R10)
+	VMULPD       Y8, Y10, Y10
+	VFMADD231PD  32(BX)(R14*8), Y7, Y10
+	VMOVUPD      Y10, 32(R10)
+	VMULPD       Y8, Y11, Y11
+	VFMADD231PD  64(BX)(R14*8), Y7, Y11
+	VMOVUPD      Y11, 64(R10)
+	VMULPD       Y8, Y12, Y12
+	VFMADD231PD  96(BX)(R14*8), Y7, Y12
+	VMOVUPD      Y12, 96(R10)
+	VMULPD       Y8, Y13, Y13
+	VFMADD231PD  128(BX)(R14*8), Y7, Y13
+	VMOVUPD      Y13, 128(R10)
+	VMULPD       Y8, Y14, Y14
+	VFMADD231PD  160(BX)(R14*8), Y7, Y14
+	VMOVUPD      Y14, 160(R10)
+	ADDQ         $0x000000c0, R10
+	VFMADD231PD  Y9, Y6, Y0
+	VMOVUPD      Y0, (DX)
+	VFMADD231PD  Y10, Y6, Y1
+	VMOVUPD      Y1, 32(DX)
+	VFMADD231PD  Y11, Y6, Y2
+	VMOVUPD      Y2, 64(DX)
+	VFMADD231PD  Y12, Y6, Y3
+	VMOVUPD      Y3, 96(DX)
+	VFMADD231PD  Y13, Y6, Y4
+	VMOVUPD      Y4, 128(DX)
+	VFMADD231PD  Y14, Y6, Y5
+	VMOVUPD      Y5, 160(DX)
+	ADDQ         $0x000000c0, DX
+	INCQ         R12
+	CMPQ         R12, chosen_len+128(FP)
+	JL           lanes6
+	VZEROUPPER
+	RET
+
+over6:
+	RET
+
 // func panelAVX2x1(m int, k int, last int, alpha float64, a []float64, aRow int, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int)
 // Requires: AVX, FMA3
 TEXT ·panelAVX2x1(SB), NOSPLIT, $0-144
@@ -1513,6 +2264,781 @@ vectors:
 
 lanesDone:
 	VZEROUPPER
+	RET
+
+// func updateAVX512(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·updateAVX512(SB), NOSPLIT, $0-144
+	CMPQ width+72(FP), $0x08
+	JNE  over1
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes1:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPD        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VADDSD        X2, X1, X1
+	VMOVSD        (AX)(R9*8), X2
+	VADDSD        24(DI)(R10*1), X2, X2
+	VFMADD231SD   8(DI)(R10*1), X1, X2
+	VMOVSD        X2, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X2, X2
+	VMULSD        8(R8)(R10*1), X2, X2
+	VBROADCASTSD  X2, Z1
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z2
+	VFMADD231PD   Z2, Z1, Z0
+	VMOVUPD       Z0, (DX)
+	ADDQ          $0x00000040, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes1
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ width+72(FP), $0x10
+	JNE  over2
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes2:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z2
+	VFMADD231PD   64(BX)(R11*8), Z1, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VADDPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VADDSD        X3, X2, X2
+	VMOVSD        (AX)(R9*8), X3
+	VADDSD        24(DI)(R10*1), X3, X3
+	VFMADD231SD   8(DI)(R10*1), X2, X3
+	VMOVSD        X3, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X3, X3
+	VMULSD        8(R8)(R10*1), X3, X3
+	VBROADCASTSD  X3, Z2
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z3
+	VMOVUPD       64(BX)(R10*8), Z4
+	VFMADD231PD   Z3, Z2, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z4, Z2, Z1
+	VMOVUPD       Z1, 64(DX)
+	ADDQ          $0x00000080, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes2
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ width+72(FP), $0x18
+	JNE  over3
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes3:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z3
+	VFMADD231PD   64(BX)(R11*8), Z1, Z3
+	VFMADD231PD   128(BX)(R11*8), Z2, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPD        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPD        X4, X3, X3
+	VUNPCKHPD     X3, X3, X4
+	VADDSD        X4, X3, X3
+	VMOVSD        (AX)(R9*8), X4
+	VADDSD        24(DI)(R10*1), X4, X4
+	VFMADD231SD   8(DI)(R10*1), X3, X4
+	VMOVSD        X4, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X4, X4
+	VMULSD        8(R8)(R10*1), X4, X4
+	VBROADCASTSD  X4, Z3
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z4
+	VMOVUPD       64(BX)(R10*8), Z5
+	VMOVUPD       128(BX)(R10*8), Z6
+	VFMADD231PD   Z4, Z3, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z5, Z3, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z6, Z3, Z2
+	VMOVUPD       Z2, 128(DX)
+	ADDQ          $0x000000c0, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes3
+	VZEROUPPER
+	RET
+
+over3:
+	CMPQ width+72(FP), $0x20
+	JNE  over4
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes4:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z4
+	VFMADD231PD   64(BX)(R11*8), Z1, Z4
+	VFMADD231PD   128(BX)(R11*8), Z2, Z4
+	VFMADD231PD   192(BX)(R11*8), Z3, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPD        Y5, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X5
+	VADDPD        X5, X4, X4
+	VUNPCKHPD     X4, X4, X5
+	VADDSD        X5, X4, X4
+	VMOVSD        (AX)(R9*8), X5
+	VADDSD        24(DI)(R10*1), X5, X5
+	VFMADD231SD   8(DI)(R10*1), X4, X5
+	VMOVSD        X5, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X5, X5
+	VMULSD        8(R8)(R10*1), X5, X5
+	VBROADCASTSD  X5, Z4
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z5
+	VMOVUPD       64(BX)(R10*8), Z6
+	VMOVUPD       128(BX)(R10*8), Z7
+	VMOVUPD       192(BX)(R10*8), Z8
+	VFMADD231PD   Z5, Z4, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z6, Z4, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z7, Z4, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z8, Z4, Z3
+	VMOVUPD       Z3, 192(DX)
+	ADDQ          $0x00000100, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes4
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ width+72(FP), $0x28
+	JNE  over5
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes5:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	VMOVUPD       256(DX), Z4
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z5
+	VFMADD231PD   64(BX)(R11*8), Z1, Z5
+	VFMADD231PD   128(BX)(R11*8), Z2, Z5
+	VFMADD231PD   192(BX)(R11*8), Z3, Z5
+	VFMADD231PD   256(BX)(R11*8), Z4, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X6
+	VADDPD        X6, X5, X5
+	VUNPCKHPD     X5, X5, X6
+	VADDSD        X6, X5, X5
+	VMOVSD        (AX)(R9*8), X6
+	VADDSD        24(DI)(R10*1), X6, X6
+	VFMADD231SD   8(DI)(R10*1), X5, X6
+	VMOVSD        X6, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X6, X6
+	VMULSD        8(R8)(R10*1), X6, X6
+	VBROADCASTSD  X6, Z5
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z6
+	VMOVUPD       64(BX)(R10*8), Z7
+	VMOVUPD       128(BX)(R10*8), Z8
+	VMOVUPD       192(BX)(R10*8), Z9
+	VMOVUPD       256(BX)(R10*8), Z10
+	VFMADD231PD   Z6, Z5, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z7, Z5, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z8, Z5, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z9, Z5, Z3
+	VMOVUPD       Z3, 192(DX)
+	VFMADD231PD   Z10, Z5, Z4
+	VMOVUPD       Z4, 256(DX)
+	ADDQ          $0x00000140, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes5
+	VZEROUPPER
+	RET
+
+over5:
+	CMPQ width+72(FP), $0x30
+	JNE  over6
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	XORQ R9, R9
+
+lanes6:
+	MOVLQSX       (SI)(R9*4), R10
+	SHLQ          $0x05, R10
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	VMOVUPD       256(DX), Z4
+	VMOVUPD       320(DX), Z5
+	MOVQ          (DI)(R10*1), R11
+	VMULPD        (BX)(R11*8), Z0, Z6
+	VFMADD231PD   64(BX)(R11*8), Z1, Z6
+	VFMADD231PD   128(BX)(R11*8), Z2, Z6
+	VFMADD231PD   192(BX)(R11*8), Z3, Z6
+	VFMADD231PD   256(BX)(R11*8), Z4, Z6
+	VFMADD231PD   320(BX)(R11*8), Z5, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VADDPD        Y7, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X7
+	VADDPD        X7, X6, X6
+	VUNPCKHPD     X6, X6, X7
+	VADDSD        X7, X6, X6
+	VMOVSD        (AX)(R9*8), X7
+	VADDSD        24(DI)(R10*1), X7, X7
+	VFMADD231SD   8(DI)(R10*1), X6, X7
+	VMOVSD        X7, (AX)(R9*8)
+	VMULSD        (CX)(R9*8), X7, X7
+	VMULSD        8(R8)(R10*1), X7, X7
+	VBROADCASTSD  X7, Z6
+	MOVQ          (R8)(R10*1), R10
+	VMOVUPD       (BX)(R10*8), Z7
+	VMOVUPD       64(BX)(R10*8), Z8
+	VMOVUPD       128(BX)(R10*8), Z9
+	VMOVUPD       192(BX)(R10*8), Z10
+	VMOVUPD       256(BX)(R10*8), Z11
+	VMOVUPD       320(BX)(R10*8), Z12
+	VFMADD231PD   Z7, Z6, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z8, Z6, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z9, Z6, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z10, Z6, Z3
+	VMOVUPD       Z3, 192(DX)
+	VFMADD231PD   Z11, Z6, Z4
+	VMOVUPD       Z4, 256(DX)
+	VFMADD231PD   Z12, Z6, Z5
+	VMOVUPD       Z5, 320(DX)
+	ADDQ          $0x00000180, DX
+	INCQ          R9
+	CMPQ          R9, chosen_len+128(FP)
+	JL            lanes6
+	VZEROUPPER
+	RET
+
+over6:
+	RET
+
+// func updateTracedAVX512(sums []float64, by []float64, x []float64, width int, table []float64, reads *int, writes *int, chosen []int32, gains []float64, z []float64, moves *int)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·updateTracedAVX512(SB), NOSPLIT, $0-200
+	CMPQ width+72(FP), $0x08
+	JNE  over1
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes1:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPD        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPD        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VADDSD        X2, X1, X1
+	VMOVSD        (AX)(R12*8), X2
+	VADDSD        24(DI)(R13*1), X2, X2
+	VFMADD231SD   8(DI)(R13*1), X1, X2
+	VMOVSD        X2, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X2, X2
+	VMULSD        8(R8)(R13*1), X2, X2
+	VBROADCASTSD  X2, Z1
+	VBROADCASTSD  (R9)(R12*8), Z2
+	VBROADCASTSD  16(R11)(R13*1), Z3
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z4
+	VMULPD        Z4, Z2, Z2
+	VMOVUPD       (R10), Z4
+	VMULPD        Z3, Z4, Z4
+	VFMADD231PD   (BX)(R14*8), Z2, Z4
+	VMOVUPD       Z4, (R10)
+	ADDQ          $0x00000040, R10
+	VFMADD231PD   Z4, Z1, Z0
+	VMOVUPD       Z0, (DX)
+	ADDQ          $0x00000040, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes1
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ width+72(FP), $0x10
+	JNE  over2
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes2:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z2
+	VFMADD231PD   64(BX)(R14*8), Z1, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VADDPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VADDSD        X3, X2, X2
+	VMOVSD        (AX)(R12*8), X3
+	VADDSD        24(DI)(R13*1), X3, X3
+	VFMADD231SD   8(DI)(R13*1), X2, X3
+	VMOVSD        X3, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X3, X3
+	VMULSD        8(R8)(R13*1), X3, X3
+	VBROADCASTSD  X3, Z2
+	VBROADCASTSD  (R9)(R12*8), Z3
+	VBROADCASTSD  16(R11)(R13*1), Z4
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z5
+	VMULPD        Z5, Z3, Z3
+	VMOVUPD       (R10), Z5
+	VMOVUPD       64(R10), Z6
+	VMULPD        Z4, Z5, Z5
+	VFMADD231PD   (BX)(R14*8), Z3, Z5
+	VMOVUPD       Z5, (R10)
+	VMULPD        Z4, Z6, Z6
+	VFMADD231PD   64(BX)(R14*8), Z3, Z6
+	VMOVUPD       Z6, 64(R10)
+	ADDQ          $0x00000080, R10
+	VFMADD231PD   Z5, Z2, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z6, Z2, Z1
+	VMOVUPD       Z1, 64(DX)
+	ADDQ          $0x00000080, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes2
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ width+72(FP), $0x18
+	JNE  over3
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes3:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z3
+	VFMADD231PD   64(BX)(R14*8), Z1, Z3
+	VFMADD231PD   128(BX)(R14*8), Z2, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPD        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPD        X4, X3, X3
+	VUNPCKHPD     X3, X3, X4
+	VADDSD        X4, X3, X3
+	VMOVSD        (AX)(R12*8), X4
+	VADDSD        24(DI)(R13*1), X4, X4
+	VFMADD231SD   8(DI)(R13*1), X3, X4
+	VMOVSD        X4, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X4, X4
+	VMULSD        8(R8)(R13*1), X4, X4
+	VBROADCASTSD  X4, Z3
+	VBROADCASTSD  (R9)(R12*8), Z4
+	VBROADCASTSD  16(R11)(R13*1), Z5
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z6
+	VMULPD        Z6, Z4, Z4
+	VMOVUPD       (R10), Z6
+	VMOVUPD       64(R10), Z7
+	VMOVUPD       128(R10), Z8
+	VMULPD        Z5, Z6, Z6
+	VFMADD231PD   (BX)(R14*8), Z4, Z6
+	VMOVUPD       Z6, (R10)
+	VMULPD        Z5, Z7, Z7
+	VFMADD231PD   64(BX)(R14*8), Z4, Z7
+	VMOVUPD       Z7, 64(R10)
+	VMULPD        Z5, Z8, Z8
+	VFMADD231PD   128(BX)(R14*8), Z4, Z8
+	VMOVUPD       Z8, 128(R10)
+	ADDQ          $0x000000c0, R10
+	VFMADD231PD   Z6, Z3, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z7, Z3, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z8, Z3, Z2
+	VMOVUPD       Z2, 128(DX)
+	ADDQ          $0x000000c0, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes3
+	VZEROUPPER
+	RET
+
+over3:
+	CMPQ width+72(FP), $0x20
+	JNE  over4
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes4:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z4
+	VFMADD231PD   64(BX)(R14*8), Z1, Z4
+	VFMADD231PD   128(BX)(R14*8), Z2, Z4
+	VFMADD231PD   192(BX)(R14*8), Z3, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPD        Y5, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X5
+	VADDPD        X5, X4, X4
+	VUNPCKHPD     X4, X4, X5
+	VADDSD        X5, X4, X4
+	VMOVSD        (AX)(R12*8), X5
+	VADDSD        24(DI)(R13*1), X5, X5
+	VFMADD231SD   8(DI)(R13*1), X4, X5
+	VMOVSD        X5, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X5, X5
+	VMULSD        8(R8)(R13*1), X5, X5
+	VBROADCASTSD  X5, Z4
+	VBROADCASTSD  (R9)(R12*8), Z5
+	VBROADCASTSD  16(R11)(R13*1), Z6
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z7
+	VMULPD        Z7, Z5, Z5
+	VMOVUPD       (R10), Z7
+	VMOVUPD       64(R10), Z8
+	VMOVUPD       128(R10), Z9
+	VMOVUPD       192(R10), Z10
+	VMULPD        Z6, Z7, Z7
+	VFMADD231PD   (BX)(R14*8), Z5, Z7
+	VMOVUPD       Z7, (R10)
+	VMULPD        Z6, Z8, Z8
+	VFMADD231PD   64(BX)(R14*8), Z5, Z8
+	VMOVUPD       Z8, 64(R10)
+	VMULPD        Z6, Z9, Z9
+	VFMADD231PD   128(BX)(R14*8), Z5, Z9
+	VMOVUPD       Z9, 128(R10)
+	VMULPD        Z6, Z10, Z10
+	VFMADD231PD   192(BX)(R14*8), Z5, Z10
+	VMOVUPD       Z10, 192(R10)
+	ADDQ          $0x00000100, R10
+	VFMADD231PD   Z7, Z4, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z8, Z4, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z9, Z4, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z10, Z4, Z3
+	VMOVUPD       Z3, 192(DX)
+	ADDQ          $0x00000100, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes4
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ width+72(FP), $0x28
+	JNE  over5
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes5:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	VMOVUPD       256(DX), Z4
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z5
+	VFMADD231PD   64(BX)(R14*8), Z1, Z5
+	VFMADD231PD   128(BX)(R14*8), Z2, Z5
+	VFMADD231PD   192(BX)(R14*8), Z3, Z5
+	VFMADD231PD   256(BX)(R14*8), Z4, Z5
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPD        Y6, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X6
+	VADDPD        X6, X5, X5
+	VUNPCKHPD     X5, X5, X6
+	VADDSD        X6, X5, X5
+	VMOVSD        (AX)(R12*8), X6
+	VADDSD        24(DI)(R13*1), X6, X6
+	VFMADD231SD   8(DI)(R13*1), X5, X6
+	VMOVSD        X6, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X6, X6
+	VMULSD        8(R8)(R13*1), X6, X6
+	VBROADCASTSD  X6, Z5
+	VBROADCASTSD  (R9)(R12*8), Z6
+	VBROADCASTSD  16(R11)(R13*1), Z7
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z8
+	VMULPD        Z8, Z6, Z6
+	VMOVUPD       (R10), Z8
+	VMOVUPD       64(R10), Z9
+	VMOVUPD       128(R10), Z10
+	VMOVUPD       192(R10), Z11
+	VMOVUPD       256(R10), Z12
+	VMULPD        Z7, Z8, Z8
+	VFMADD231PD   (BX)(R14*8), Z6, Z8
+	VMOVUPD       Z8, (R10)
+	VMULPD        Z7, Z9, Z9
+	VFMADD231PD   64(BX)(R14*8), Z6, Z9
+	VMOVUPD       Z9, 64(R10)
+	VMULPD        Z7, Z10, Z10
+	VFMADD231PD   128(BX)(R14*8), Z6, Z10
+	VMOVUPD       Z10, 128(R10)
+	VMULPD        Z7, Z11, Z11
+	VFMADD231PD   192(BX)(R14*8), Z6, Z11
+	VMOVUPD       Z11, 192(R10)
+	VMULPD        Z7, Z12, Z12
+	VFMADD231PD   256(BX)(R14*8), Z6, Z12
+	VMOVUPD       Z12, 256(R10)
+	ADDQ          $0x00000140, R10
+	VFMADD231PD   Z8, Z5, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z9, Z5, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z10, Z5, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z11, Z5, Z3
+	VMOVUPD       Z3, 192(DX)
+	VFMADD231PD   Z12, Z5, Z4
+	VMOVUPD       Z4, 256(DX)
+	ADDQ          $0x00000140, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes5
+	VZEROUPPER
+	RET
+
+over5:
+	CMPQ width+72(FP), $0x30
+	JNE  over6
+	MOVQ sums_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ table_base+80(FP), BX
+	MOVQ chosen_base+120(FP), SI
+	MOVQ reads+104(FP), DI
+	MOVQ writes+112(FP), R8
+	MOVQ gains_base+144(FP), R9
+	MOVQ z_base+168(FP), R10
+	MOVQ moves+192(FP), R11
+	XORQ R12, R12
+
+lanes6:
+	MOVLQSX       (SI)(R12*4), R13
+	SHLQ          $0x05, R13
+	VMOVUPD       (DX), Z0
+	VMOVUPD       64(DX), Z1
+	VMOVUPD       128(DX), Z2
+	VMOVUPD       192(DX), Z3
+	VMOVUPD       256(DX), Z4
+	VMOVUPD       320(DX), Z5
+	MOVQ          (DI)(R13*1), R14
+	VMULPD        (BX)(R14*8), Z0, Z6
+	VFMADD231PD   64(BX)(R14*8), Z1, Z6
+	VFMADD231PD   128(BX)(R14*8), Z2, Z6
+	VFMADD231PD   192(BX)(R14*8), Z3, Z6
+	VFMADD231PD   256(BX)(R14*8), Z4, Z6
+	VFMADD231PD   320(BX)(R14*8), Z5, Z6
+	VEXTRACTF64X4 $0x01, Z6, Y7
+	VADDPD        Y7, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X7
+	VADDPD        X7, X6, X6
+	VUNPCKHPD     X6, X6, X7
+	VADDSD        X7, X6, X6
+	VMOVSD        (AX)(R12*8), X7
+	VADDSD        24(DI)(R13*1), X7, X7
+	VFMADD231SD   8(DI)(R13*1), X6, X7
+	VMOVSD        X7, (AX)(R12*8)
+	VMULSD        (CX)(R12*8), X7, X7
+	VMULSD        8(R8)(R13*1), X7, X7
+	VBROADCASTSD  X7, Z6
+	VBROADCASTSD  (R9)(R12*8), Z7
+	VBROADCASTSD  16(R11)(R13*1), Z8
+	MOVQ          (R11)(R13*1), R14
+	VBROADCASTSD  8(R11)(R13*1), Z9
+	VMULPD        Z9, Z7, Z7
+	VMOVUPD       (R10), Z9
+	VMOVUPD       64(R10), Z10
+	VMOVUPD       128(R10), Z11
+	VMOVUPD       192(R10), Z12
+	VMOVUPD       256(R10), Z13
+	VMOVUPD       320(R10), Z14
+	VMULPD        Z8, Z9, Z9
+	VFMADD231PD   (BX)(R14*8), Z7, Z9
+	VMOVUPD       Z9, (R10)
+	VMULPD        Z8, Z10, Z10
+	VFMADD231PD   64(BX)(R14*8), Z7, Z10
+	VMOVUPD       Z10, 64(R10)
+	VMULPD        Z8, Z11, Z11
+	VFMADD231PD   128(BX)(R14*8), Z7, Z11
+	VMOVUPD       Z11, 128(R10)
+	VMULPD        Z8, Z12, Z12
+	VFMADD231PD   192(BX)(R14*8), Z7, Z12
+	VMOVUPD       Z12, 192(R10)
+	VMULPD        Z8, Z13, Z13
+	VFMADD231PD   256(BX)(R14*8), Z7, Z13
+	VMOVUPD       Z13, 256(R10)
+	VMULPD        Z8, Z14, Z14
+	VFMADD231PD   320(BX)(R14*8), Z7, Z14
+	VMOVUPD       Z14, 320(R10)
+	ADDQ          $0x00000180, R10
+	VFMADD231PD   Z9, Z6, Z0
+	VMOVUPD       Z0, (DX)
+	VFMADD231PD   Z10, Z6, Z1
+	VMOVUPD       Z1, 64(DX)
+	VFMADD231PD   Z11, Z6, Z2
+	VMOVUPD       Z2, 128(DX)
+	VFMADD231PD   Z12, Z6, Z3
+	VMOVUPD       Z3, 192(DX)
+	VFMADD231PD   Z13, Z6, Z4
+	VMOVUPD       Z4, 256(DX)
+	VFMADD231PD   Z14, Z6, Z5
+	VMOVUPD       Z5, 320(DX)
+	ADDQ          $0x00000180, DX
+	INCQ          R12
+	CMPQ          R12, chosen_len+128(FP)
+	JL            lanes6
+	VZEROUPPER
+	RET
+
+over6:
 	RET
 
 // func panelAVX512x1(m int, k int, last int, alpha float64, a []float64, aRow int, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int)
@@ -2615,4 +4141,53 @@ rows1Store0:
 
 rows1Done:
 	VZEROUPPER
+	RET
+
+// func walkAMD64(cells *uint64, at *uint32, edges []int32, from uint32, state uint64) (beyond uint64, next uint64)
+// Requires: CMOV
+TEXT ·walkAMD64(SB), NOSPLIT, $0-72
+	MOVQ cells+0(FP), CX
+	MOVQ at+8(FP), BX
+	MOVQ edges_base+16(FP), SI
+	MOVQ state+48(FP), DI
+	MOVQ $0x9e3779b97f4a7c15, R8
+	MOVQ $0xbf58476d1ce4e5b9, R9
+	MOVQ $0x94d049bb133111eb, R10
+	MOVQ $0x0000000000000000, R11
+	XORQ R12, R12
+
+walkers:
+	ADDQ    R8, DI
+	MOVQ    DI, AX
+	MOVQ    AX, R13
+	SHRQ    $0x1e, R13
+	XORQ    R13, AX
+	IMULQ   R9, AX
+	MOVQ    AX, R13
+	SHRQ    $0x1b, R13
+	XORQ    R13, AX
+	IMULQ   R10, AX
+	MOVQ    AX, R13
+	SHRQ    $0x1f, R13
+	XORQ    R13, AX
+	MOVL    4(BX)(R12*8), R13
+	MULQ    R13
+	ADDL    (BX)(R12*8), DX
+	SHLQ    $0x05, DX
+	ADDQ    CX, DX
+	LEAQ    12(DX), R13
+	CMPQ    AX, (DX)
+	CMOVQCS R13, DX
+	MOVL    16(DX), R13
+	MOVL    R13, (SI)(R12*4)
+	MOVQ    8(DX), R13
+	MOVQ    R13, (BX)(R12*8)
+	CMPL    R13, from+40(FP)
+	ADCQ    R11, R11
+	INCQ    R12
+	CMPQ    R12, edges_len+24(FP)
+	JL      walkers
+	NOTQ    R11
+	MOVQ    R11, beyond+56(FP)
+	MOVQ    DI, next+64(FP)
 	RET

@@ -72,6 +72,13 @@ func (s span) load(base operand.Mem, i int) reg.Register {
 	return v
 }
 
+func (s span) loadAll(base operand.Mem) (vectors []reg.Register) {
+	for i := range s.vectors {
+		vectors = append(vectors, s.load(base, i))
+	}
+	return vectors
+}
+
 func (s span) store(v reg.Register, base operand.Mem, i int) {
 	if at := base.Offset(s.bytes(i)); s.last != nil && i == s.vectors-1 {
 		s.maskedStore(v, s.last, at)

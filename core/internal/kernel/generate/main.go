@@ -17,10 +17,13 @@ func main() {
 		set.combine()
 		set.dotRows()
 		set.addRows()
+		set.update(false)
+		set.update(true)
 		for vectors := 1; vectors <= set.panelVectors; vectors++ {
 			set.panel(vectors)
 		}
 	}
+	walk()
 	build.Generate()
 }
 
@@ -64,6 +67,21 @@ func while(label string, count reg.Register, step int, body func()) {
 	build.CMPQ(count, operand.U32(step))
 	build.JGE(operand.LabelRef(label))
 	build.Label(label + "Done")
+}
+
+// forEach emits: for i := range slice { body(i) }, for a slice parameter that is not empty.
+func forEach(label, slice string, body func(i reg.Register)) {
+	count, err := build.Param(slice).Len().Resolve()
+	if err != nil {
+		panic(err)
+	}
+	i := build.GP64()
+	build.XORQ(i, i)
+	build.Label(label)
+	body(i)
+	build.INCQ(i)
+	build.CMPQ(i, count.Addr)
+	build.JL(operand.LabelRef(label))
 }
 
 // unlessZero emits: if r != 0 { body() }.

@@ -21,18 +21,19 @@ type Sample struct {
 // A batch is some runs that go in step.
 type batch struct {
 	*Program
-	random source
+	random kernel.SplitMix
 
 	x, old  []kernel.Lanes // for each block
 	z, sum  kernel.Lanes
 	follow  []float64
-	node    []int32
+	node    []kernel.Node
 	edge    []int32
 	clock   []int64     // k, for each run; if it counts steps, the first stands for all
 	scalars [][]float64 // for each term of a stage
 	by      []float64
+	gains   []float64 // of the trace
 	ones    []float64
-	ended   []int // the runs whose episode this step ends
+	ended   kernel.Walkers // the runs whose episode this step ends
 }
 
 // Run follows some runs from a seed, and measures them at each of the times, which increase.
@@ -69,7 +70,7 @@ func (p *Program) Run(ctx context.Context, runs int, seed uint64, times []int64,
 			observe(0, runs)
 			continue
 		}
-		for _, r := range b.ended {
+		for r := range b.ended.All {
 			if b.clock[r] < last {
 				b.clock[r]++
 				observe(r, r+1)
@@ -82,8 +83,9 @@ func (p *Program) newBatch(runs int, seed uint64) *batch {
 	s := p.system
 	lanes := func() kernel.Lanes { return kernel.Lanes{Data: make([]float64, runs*p.width), Width: p.width} }
 	b := &batch{
-		Program: p, random: source(seed), z: lanes(), sum: lanes(), node: make([]int32, runs), edge: make([]int32, runs), clock: make([]int64, runs),
+		Program: p, random: kernel.SplitMix(seed), z: lanes(), sum: lanes(), node: make([]kernel.Node, runs), edge: make([]int32, runs), clock: make([]int64, runs),
 		follow: slices.Repeat([]float64{1}, runs), ones: slices.Repeat([]float64{1}, runs), by: make([]float64, runs),
+		gains:   slices.Repeat([]float64{1}, runs),
 		scalars: slices.Collect(slices.Chunk(make([]float64, runs*p.terms), runs)),
 	}
 	for block := range slices.Chunk(s.X0, s.Width) {
@@ -94,7 +96,7 @@ func (p *Program) newBatch(runs int, seed uint64) *batch {
 		b.x, b.old = append(b.x, x), append(b.old, lanes())
 	}
 	for r := range runs {
-		b.node[r] = p.laws.draw(int32(len(p.laws.tables)-1), b.random.next()).to
+		b.node[r] = p.laws.Draw(p.laws.start, &b.random).To
 	}
 	return b
 }
@@ -103,9 +105,12 @@ func (b *batch) lane(x kernel.Lanes, r int) []float64 { return x.Data[r*b.width:
 
 func (b *batch) step() {
 	s := b.system
-	b.draw()
-	if b.trace != nil {
-		b.moveTraces()
+	b.ended = b.laws.Walk(b.node, b.edge, b.laws.hubs, &b.random)
+	if b.emphasis != nil {
+		b.emphasise()
+	}
+	if b.trace != nil && !b.passMovesTrace {
+		b.z.Add(b.gains, kernel.Rows{Table: b.pool, Picks: b.trace, Chosen: b.edge})
 	}
 	for block := 0; len(s.Shared) > 0 && block < s.Blocks; block++ {
 		copy(b.old[block].Data, b.x[block].Data)
@@ -121,36 +126,20 @@ func (b *batch) step() {
 			copy(b.lane(b.x[c.To], r), b.lane(b.x[c.From], r))
 		}
 	}
-	for _, r := range b.ended {
-		if b.node[r] = b.laws.draw(b.node[r], b.random.next()).to; b.trace != nil {
+	for r := range b.ended.All {
+		if b.node[r] = b.laws.Draw(b.node[r], &b.random).To; b.trace != nil {
 			clear(b.lane(b.z, r))
 			b.follow[r] = 1
 		}
 	}
 }
 
-// draw takes each run along an edge. One that enters a hub waits there until the step is made.
-func (b *batch) draw() {
-	laws, random, nodes, edges := b.laws, b.random, int32(b.system.Nodes()), b.edge[:len(b.node)]
-	ended, count := slices.Grow(b.ended[:0], len(edges))[:len(edges)], 0
-	for r, node := range b.node {
-		o := laws.draw(node, random.next())
-		edges[r], b.node[r], ended[count] = o.edge, o.to, r
-		count += int(uint32(nodes-1-o.to) >> 31) // 1 for a hub, without a branch to mispredict
+func (b *batch) emphasise() {
+	gains, follow := b.gains[:len(b.edge)], b.follow[:len(b.edge)]
+	for r, edge := range b.edge {
+		t := &b.emphasis[edge]
+		gains[r], follow[r] = t.Gain+t.Emphasis*follow[r], 1+t.Follow*follow[r]
 	}
-	b.random, b.ended = random, ended[:count]
-}
-
-func (b *batch) moveTraces() {
-	gains := b.ones
-	if b.emphatic {
-		gains = b.by
-		for r, edge := range b.edge {
-			t := b.system.Edges[edge].Step()
-			gains[r], b.follow[r] = t.Gain+t.Emphasis*b.follow[r], 1+t.Follow*b.follow[r]
-		}
-	}
-	b.z.Add(gains, kernel.Rows{Table: b.pool, Picks: b.trace, Chosen: b.edge})
 }
 
 func (b *batch) applyTerms() {
@@ -171,6 +160,12 @@ func (b *batch) applyTerms() {
 			rows.Table, rows.Step = b.z.Data, b.width
 		}
 		switch {
+		case slot.then != nil:
+			term := kernel.Term{Table: b.pool, Chosen: b.edge, Reads: slot.picks, Writes: slot.then.picks, Sums: scalars, By: b.scheduled(slot.block, b.ones)}
+			if slot.then.isTrace == 1 {
+				term.Moves, term.Trace, term.Gains = b.trace, b.z.Data, b.gains
+			}
+			x.Update(&term)
 		case slot.writes == 0 && slot.rows == nil:
 			x.Dots(scalars, rows)
 		case slot.rows == nil:

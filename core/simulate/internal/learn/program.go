@@ -3,6 +3,7 @@
 // The runs of a batch go in step. Each draws its own edge, and the edges' terms are laid out in
 // slots that all have in common: the j-th term's first part in a given block, and so on. One
 // pass of a kernel then serves a slot for every run, with no branch that depends on the edge.
+// Where it can, a pass serves several slots: see join.go.
 package learn
 
 import (
@@ -31,11 +32,13 @@ type Program struct {
 	stages []int32       // on each edge, if any has more than one
 	terms  int           // the most in one stage
 	trace  []kernel.Pick // for each edge, if there is a trace
+	// emphasis has each edge's step if a gain depends on F, so that each run must work out its own.
+	emphasis []markov.TraceStep
 
-	emphatic, copies bool
+	passMovesTrace, copies bool
 }
 
-// A place is where a part stands on its edge. Slots run in this order.
+// A place is where a part stands on its edge. Slots run in this order, but for those that are joined.
 type place struct {
 	stage                        int
 	writes                       int // 0 for a part of v, and 1 for a part of u
@@ -46,6 +49,7 @@ type slot struct {
 	place
 	picks []kernel.Pick // for each edge
 	rows  []int32       // the vector of each pick, if the pool is sparse
+	then  *slot         // a write that is made in the same pass as this read
 }
 
 // Compile prepares a system that has passed [markov.System.Validate].
@@ -60,18 +64,25 @@ func Compile(s *markov.System, plan markov.Plan) *Program {
 		copy(p.pool[i*p.width:], s.Vector(i))
 	}
 	p.sparse = Sparse(p.pool, p.width)
-	p.layOut()
+	if p.layOut(); p.sparse == nil {
+		p.join()
+	}
 	if s.HasTrace() {
-		for _, e := range s.Edges {
-			t := e.Step()
-			p.trace = append(p.trace, kernel.Pick{Offset: int(t.Vector) * p.width, Scale: t.Gain, Keep: t.Decay})
-			p.emphatic = p.emphatic || t.Emphasis != 0
-		}
-		for i := 0; p.emphatic && i < len(p.trace); i++ {
-			p.trace[i].Scale = 1 // the gain depends on F, so each run works it out
-		}
+		p.layOutTrace()
 	}
 	return p
+}
+
+func (p *Program) layOutTrace() {
+	emphatic := slices.ContainsFunc(p.system.Edges, func(e markov.Edge) bool { return e.Step().Emphasis != 0 })
+	for _, e := range p.system.Edges {
+		t := e.Step()
+		pick := kernel.Pick{Offset: int(t.Vector) * p.width, Scale: t.Gain, Keep: t.Decay}
+		if emphatic {
+			pick.Scale, p.emphasis = 1, append(p.emphasis, t)
+		}
+		p.trace = append(p.trace, pick)
+	}
 }
 
 // Sparse returns the entries of a matrix that are not zero, or nil if it is faster read in full.
@@ -171,6 +182,6 @@ func comparePlaces(a, b place) int {
 
 // Lanes returns how many runs make a batch whose weights stay in the cache.
 func (p *Program) Lanes() int {
-	const cached, least, most = 4096, 16, 64
+	const cached, least, most = 4096, 16, kernel.MostWalkers
 	return min(max(cached/(p.width*(p.system.Blocks+1)), least), most)
 }
