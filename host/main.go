@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -22,9 +21,6 @@ import (
 
 // windDown is how long an interrupted command has to return before it is abandoned.
 const windDown = 300 * time.Millisecond
-
-// headroom is added to what the garbage collector takes to be in use.
-const headroom = 6 << 20
 
 // Main runs the command in os.Args with the given plugins built in, and returns
 // its exit status. To serve one of them, the executable starts itself again.
@@ -41,10 +37,7 @@ func Main(bundled ...sdk.Plugin) int {
 	} else if done {
 		return status
 	}
-	// Near the limit the collector works harder, where it would let the heap double.
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(machine.Memory()/10*9)))
-	// Memory that is never touched costs nothing, and spares a short command the first garbage collections.
-	defer runtime.KeepAlive(make([]byte, headroom))
+	defer runtime.KeepAlive(machine.TuneCollector())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	catalog := &plugins.Catalog{Bundled: bundled}

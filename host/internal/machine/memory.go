@@ -4,6 +4,7 @@ package machine
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
@@ -63,4 +64,15 @@ func reclaim() {
 	if metrics.Read(heap); heap[0].Value.Uint64() > Memory()/4 {
 		runtime.GC()
 	}
+}
+
+// TuneCollector sets up the garbage collector for a command, which must keep the result alive.
+func TuneCollector() (ballast []byte) {
+	// Near the limit the collector works harder, where it would let the heap double.
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(Memory()/10*9)))
+	// Memory that is never touched costs nothing, and makes collections rarer while the heap is small.
+	// The first is put off until 16 MB, or the ballast itself would start it. A short command then has none.
+	const size, firstPercent = 6 << 20, 400
+	runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(firstPercent))
+	return make([]byte, size)
 }
