@@ -93,9 +93,13 @@ func analyse(cmd *cobra.Command, v verb.Verb, method *plugins.Method, words []st
 	if err := verb.CheckOutputs(cmd, verb.Inputs(method, v.Params(method.Info), args)); err != nil {
 		return err
 	}
-	progress := report.NewProgress()
+	progress := report.StartProgress(cmd.Context(), "working")
 	outcome, err := v.Execute(cmd.Context(), run, &verb.Call{Method: method, Args: args, Files: new(verb.Files), Progress: progress.Set})
-	progress.Clear()
+	if err == nil {
+		outcome.FindFigures(cmd.Flags())
+		err = cmd.Context().Err() // an interrupted curve lacks points
+	}
+	progress.Stop()
 	if err != nil {
 		return err
 	}

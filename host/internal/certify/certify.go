@@ -115,12 +115,14 @@ func (o options) analyse(ctx context.Context, call *verb.Call) (*result, error) 
 	if err != nil {
 		return nil, err
 	}
-	settings.Progress = func(share float64) { call.Progress("solving", share) }
-	found, err := investigate(ctx, q.method, settings)
+	watched := settings
+	watched.Progress = func(share float64) { call.Progress("solving", share) }
+	found, err := investigate(ctx, q.method, watched)
 	if err != nil {
 		return nil, refusal(err)
 	}
 	if found.best = found.Theorem; *o.latex && found.best != nil {
+		call.Progress("shortening the proof", 0)
 		if found.Theorem, err = dissipation.Readable(ctx, found.best, settings); err != nil {
 			return nil, refusal(err)
 		}

@@ -40,7 +40,9 @@ func (r *result) boundFigure() figure.Figure {
 	for k := range plottedHorizons {
 		horizons = append(horizons, max(min(k+1, last), int(math.Round(math.Pow(float64(last), float64(k+1)/plottedHorizons)))))
 	}
-	for _, horizon := range slices.Compact(horizons) {
+	horizons = slices.Compact(horizons)
+	for k, horizon := range horizons {
+		r.call.Progress("solving shorter horizons for the curve", float64(k)/float64(len(horizons)))
 		f := r.finding
 		if horizon < last {
 			// A method may have no meaning at another horizon, as when a list has one value for each step.

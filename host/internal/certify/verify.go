@@ -39,7 +39,9 @@ its certificate in exact arithmetic, and prints what is proved. The exit status 
 			return fault.Input(err)
 		}
 		start := time.Now()
+		progress := report.StartProgress(cmd.Context(), "checking")
 		verdict, err := proof.Judge(cmd.Context(), []byte(text), *latex)
+		progress.Stop()
 		if err != nil {
 			return fmt.Errorf("%s: %w", words[0], err)
 		}

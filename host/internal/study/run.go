@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -74,7 +73,9 @@ type Batch struct {
 func (b Batch) Run(ctx context.Context) error {
 	defer runtime.KeepAlive(make([]byte, ballast))
 	var next, done atomic.Int64
-	defer b.showProgress(&done)()
+	stage := func(done int64) string { return fmt.Sprintf("%d of %d %s", done, b.Count, b.Noun) }
+	progress := report.StartProgress(ctx, stage(0))
+	defer progress.Stop()
 	b.Jobs = min(b.Jobs, b.Count)
 	seats := semaphore.NewWeighted(int64(b.Jobs))
 	workers, ctx := errgroup.WithContext(ctx)
@@ -89,31 +90,13 @@ func (b Batch) Run(ctx context.Context) error {
 				if err := b.Keep(i, f); err != nil {
 					return err
 				}
-				done.Add(1)
+				ended := done.Add(1)
+				progress.Set(stage(ended), float64(ended)/float64(b.Count))
 			}
 			return nil
 		})
 	}
 	return workers.Wait()
-}
-
-// showProgress goes by the clock, so that the bar is there before the first slow analysis ends.
-func (b Batch) showProgress(done *atomic.Int64) (stop func()) {
-	progress, ticks, stopped := report.NewProgress(), time.Tick(100*time.Millisecond), make(chan struct{})
-	go func() {
-		for {
-			select {
-			case <-ticks:
-				progress.Set(fmt.Sprintf("%d of %d %s", done.Load(), b.Count, b.Noun), float64(done.Load())/float64(b.Count))
-			case stopped <- struct{}{}:
-				return
-			}
-		}
-	}()
-	return func() {
-		<-stopped
-		progress.Clear()
-	}
 }
 
 // find runs an analysis in one of the batch's seats, each of which has an equal share

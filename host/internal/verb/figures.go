@@ -37,11 +37,19 @@ func pictureFormat(path string) string {
 	return filepath.Ext(path)
 }
 
+// FindFigures does ahead of Show the work that --plot and --csv ask for, which may take longer than the result did.
+func (o *Outcome) FindFigures(flags *pflag.FlagSet) {
+	if flags.Changed("plot") || flags.Changed("csv") {
+		_, _ = o.figures() // Show meets the error again
+	}
+}
+
 func (o *Outcome) figures() ([]figure.Figure, error) {
-	if plotted, ok := o.Result.(Plotted); ok {
-		if figures := plotted.Figures(); len(figures) > 0 {
-			return figures, nil
-		}
+	if plotted, ok := o.Result.(Plotted); ok && o.drawn == nil {
+		o.drawn = plotted.Figures()
+	}
+	if len(o.drawn) > 0 {
+		return o.drawn, nil
 	}
 	if err := o.Err(); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lurie-toolbox/lurie/host/internal/fault"
+	"github.com/lurie-toolbox/lurie/host/internal/figure"
 	"github.com/lurie-toolbox/lurie/host/internal/plugins"
 	"github.com/lurie-toolbox/lurie/host/internal/report"
 	"github.com/lurie-toolbox/lurie/sdk"
@@ -22,6 +23,8 @@ type Outcome struct {
 	Result
 	Call   *Call         // nil for a command that runs no method
 	Engine time.Duration // from description received to result
+
+	drawn []figure.Figure // the Result's, once they have been found
 }
 
 // Parts returns the structs whose fields make up the JSON document; see report.WriteJSON.
