@@ -43,7 +43,7 @@ func (s *Matrices) Terms() (int, error) {
 	}
 	err := validShape("C", s.C, len(s.C), states)
 	for k, jump := range s.Modes {
-		err = cmp.Or(err, within(fmt.Sprint("mode ", k), cmp.Or(validShape("A", jump.A, states, states), validShape("B", jump.B, states, inputs))))
+		err = cmp.Or(err, Within(fmt.Sprint("mode ", k), cmp.Or(validShape("A", jump.A, states, states), validShape("B", jump.B, states, inputs))))
 	}
 	return inputs / len(s.C), err
 }

@@ -37,14 +37,16 @@ func (m *Method) Validate() error {
 	return nil
 }
 
-func within(place string, err error) error {
+// Within names the place in a description at which there is an error, if there is one.
+func Within(place string, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", place, err)
 	}
 	return nil
 }
 
-func validCount(what string, have, least, most int) error {
+// ValidCount checks how many of something a description has. Too many for a limit is a [RuleError].
+func ValidCount(what string, have, least, most int) error {
 	switch {
 	case have >= least && have <= most:
 		return nil
@@ -56,7 +58,8 @@ func validCount(what string, have, least, most int) error {
 	return fmt.Errorf("the number of %s is %d, but must be from %d to %d", what, have, least, most)
 }
 
-func validNumbers(numbers ...*exact.Number) error {
+// ValidNumbers checks that no number has more than MaxBits. A nil one is absent.
+func ValidNumbers(numbers ...*exact.Number) error {
 	for _, x := range numbers {
 		if x != nil && x.Bits() > MaxBits {
 			return broken("a number has %d bits, and the limit is %d", x.Bits(), MaxBits)
@@ -69,11 +72,11 @@ func (m *Method) validSizes() error {
 	var schedule error
 	switch m.Schedule {
 	case Horizon:
-		if schedule = validCount("steps in the horizon", m.Horizon, 1, MaxHorizon); len(m.Steps) != 1 {
-			schedule = cmp.Or(schedule, validCount("steps", len(m.Steps), m.Horizon, m.Horizon))
+		if schedule = ValidCount("steps in the horizon", m.Horizon, 1, MaxHorizon); len(m.Steps) != 1 {
+			schedule = cmp.Or(schedule, ValidCount("steps", len(m.Steps), m.Horizon, m.Horizon))
 		}
 	case Iteration, Epochs, Flow, Forever:
-		schedule = cmp.Or(validCount("steps", len(m.Steps), 1, 1), validCount("steps in the horizon", m.Horizon, 0, 0))
+		schedule = cmp.Or(ValidCount("steps", len(m.Steps), 1, 1), ValidCount("steps in the horizon", m.Horizon, 0, 0))
 	default:
 		schedule = fmt.Errorf("the schedule %.40q is not iteration, epoch, flow, horizon or forever", m.Schedule)
 	}
@@ -83,11 +86,11 @@ func (m *Method) validSizes() error {
 	case len(m.Tables) > 0 && m.N.IsZero():
 		return errors.New("a method with a table needs the number of terms n")
 	}
-	return cmp.Or(schedule, validNumbers(&m.N, &m.Batch, &m.Problem.Identity),
-		validCount("oracles", len(m.Oracles), 0, MaxOracles),
-		validCount("shared variables", len(m.States), max(0, 1-len(m.Tables)), MaxStates),
-		validCount("tables", len(m.Tables), 0, MaxTables),
-		validCount("points", len(m.Points), 0, MaxPoints))
+	return cmp.Or(schedule, ValidNumbers(&m.N, &m.Batch, &m.Problem.Identity),
+		ValidCount("oracles", len(m.Oracles), 0, MaxOracles),
+		ValidCount("shared variables", len(m.States), max(0, 1-len(m.Tables)), MaxStates),
+		ValidCount("tables", len(m.Tables), 0, MaxTables),
+		ValidCount("points", len(m.Points), 0, MaxPoints))
 }
 
 // Names returns the names of m's oracles, variables and points.
@@ -144,7 +147,7 @@ func validName(name string) error {
 
 func (m *Method) validOracles() error {
 	for _, o := range m.Oracles {
-		err := cmp.Or(validClass(&o.Class), validClass(o.Terms), validNumbers(&o.Weight, o.Sigma2))
+		err := cmp.Or(validClass(&o.Class), validClass(o.Terms), ValidNumbers(&o.Weight, o.Sigma2))
 		switch {
 		case o.Terms != nil && (o.Terms.Kind != o.Class.Kind || o.Terms.Kind == Set):
 			err = errors.New("a finite sum is of functions or of operators, like its terms")
@@ -156,7 +159,7 @@ func (m *Method) validOracles() error {
 			err = broken("an operator cannot be minimised")
 		}
 		if err != nil {
-			return within(o.Name, err)
+			return Within(o.Name, err)
 		}
 	}
 	if c := m.Problem.Class; c != nil && c.Kind != Function {
@@ -165,7 +168,7 @@ func (m *Method) validOracles() error {
 	if len(m.Objective()) == 0 && (m.Problem.Minimum || m.Problem.Class != nil || !m.Problem.Identity.IsZero()) {
 		return errors.New("the problem has no oracle with a weight")
 	}
-	return within("the objective", validClass(m.Problem.Class))
+	return Within("the objective", validClass(m.Problem.Class))
 }
 
 func validClass(c *Class) error {
@@ -182,7 +185,7 @@ func validClass(c *Class) error {
 	case c.Most != nil && c.Least == nil:
 		return errors.New("a largest curvature needs a least one")
 	}
-	err := cmp.Or(validNumbers(c.Least, c.Most, c.Lipschitz, c.Comonotone, c.Diameter), validCount("conditions", len(c.Every), 0, MaxInequalities))
+	err := cmp.Or(ValidNumbers(c.Least, c.Most, c.Lipschitz, c.Comonotone, c.Diameter), ValidCount("conditions", len(c.Every), 0, MaxInequalities))
 	for _, e := range c.Every {
 		points := 1
 		if e.Pair {
@@ -190,7 +193,7 @@ func validClass(c *Class) error {
 		}
 		s := scope{map[Role]int{Argument: points, Response: points, Solution: 1, Optimal: 1},
 			func(k int) bool { return c.Kind != Operator && (k == 2 || k >= 0 && k < points) }}
-		err = cmp.Or(err, within("a condition", s.inequality(e.Inequality)))
+		err = cmp.Or(err, Within("a condition", s.inequality(e.Inequality)))
 	}
 	return err
 }
@@ -233,7 +236,7 @@ func (s scope) linear(sums ...Linear) error {
 			case l.find(t.Role, t.Index) < k || t.Coefficient.IsZero():
 				return fmt.Errorf("%s %d occurs twice, or with the coefficient 0", t.Role, t.Index)
 			case t.Coefficient.Bits() > MaxBits:
-				return validNumbers(&t.Coefficient)
+				return ValidNumbers(&t.Coefficient)
 			}
 		}
 	}
@@ -241,16 +244,16 @@ func (s scope) linear(sums ...Linear) error {
 }
 
 func (s scope) rules(what string, rules []Linear, count int) error {
-	return cmp.Or(validCount(what, len(rules), count, count), within(what, s.linear(rules...)))
+	return cmp.Or(ValidCount(what, len(rules), count, count), Within(what, s.linear(rules...)))
 }
 
 func (s scope) scalar(x Scalar) error {
-	err := cmp.Or(validNumbers(&x.Constant), validCount("products", len(x.Products)+len(x.Values), 0, MaxProducts))
+	err := cmp.Or(ValidNumbers(&x.Constant), ValidCount("products", len(x.Products)+len(x.Values), 0, MaxProducts))
 	for _, p := range x.Products {
-		err = cmp.Or(err, validNumbers(&p.Coefficient), s.linear(p.Left, p.Right))
+		err = cmp.Or(err, ValidNumbers(&p.Coefficient), s.linear(p.Left, p.Right))
 	}
 	for _, v := range x.Values {
-		if err = cmp.Or(err, validNumbers(&v.Coefficient)); err == nil && !s.hasValue(v.Query) {
+		if err = cmp.Or(err, ValidNumbers(&v.Coefficient)); err == nil && !s.hasValue(v.Query) {
 			err = fmt.Errorf("query %d has no function value", v.Query)
 		}
 	}
@@ -267,17 +270,17 @@ func (s scope) inequality(q Inequality) error {
 // validFrame checks a frame whose queries and scalars may read the given roles, x* and its answers.
 func (m *Method) validFrame(f *Frame, roles ...Role) error {
 	s := m.scope(f, append(roles, Read, Solution, Optimal)...)
-	err := cmp.Or(validCount("queries", len(f.Queries), 0, MaxQueries), validCount("inequalities", len(f.Assume)+len(f.Least), 0, MaxInequalities))
+	err := cmp.Or(ValidCount("queries", len(f.Queries), 0, MaxQueries), ValidCount("inequalities", len(f.Assume)+len(f.Least), 0, MaxInequalities))
 	for k, q := range f.Queries {
 		if wrong := cmp.Or(m.validQuery(q), s.linear(q.Point, q.Answer)); wrong != nil {
 			return fmt.Errorf("query %d: %w", k, wrong)
 		}
 	}
 	for _, q := range f.Assume {
-		err = cmp.Or(err, within("an assumption", s.inequality(q)))
+		err = cmp.Or(err, Within("an assumption", s.inequality(q)))
 	}
 	for _, x := range append([]Scalar{f.Total}, f.Least...) {
-		err = cmp.Or(err, within("the measure", s.scalar(x)))
+		err = cmp.Or(err, Within("the measure", s.scalar(x)))
 	}
 	return err
 }
@@ -348,7 +351,7 @@ func (m *Method) validStart() error {
 	s := m.scope(&start.Frame, Origin, Read)
 	if err := cmp.Or(m.validFrame(&start.Frame, Origin, OptimalTerm), s.rules("shared variables", start.States, len(m.States)),
 		s.rules("tables", start.Tables, len(m.Tables))); err != nil {
-		return within("the start", err)
+		return Within("the start", err)
 	}
 	perTerm := start.Reaching(func(q Query) bool { return q.Kind == Sample })
 	for k, q := range start.Queries {
@@ -362,7 +365,7 @@ func (m *Method) validStart() error {
 	case !start.Total.IsZero() || len(start.Least) > 0:
 		return errors.New("the start has no part in the measure")
 	}
-	return within("the start", cmp.Or(m.validReads(&start.Frame, start.Results()), start.blind(start.Results())))
+	return Within("the start", cmp.Or(m.validReads(&start.Frame, start.Results()), start.blind(start.Results())))
 }
 
 func (m *Method) validSteps() error {
@@ -373,9 +376,9 @@ func (m *Method) validSteps() error {
 	for k := range m.Steps {
 		step := &m.Steps[k]
 		own, others := m.scope(&step.Frame, State, Mean, Own, Read), m.scope(&step.Frame, State, Mean, Own, Read, Other, OtherRead)
-		err := cmp.Or(m.validFrame(&step.Frame, State, Mean, Own, OptimalTerm), validCount("modes", len(step.Modes), 1, modes))
+		err := cmp.Or(m.validFrame(&step.Frame, State, Mean, Own, OptimalTerm), ValidCount("modes", len(step.Modes), 1, modes))
 		for _, mode := range step.Modes {
-			err = cmp.Or(err, validNumbers(&mode.Probability),
+			err = cmp.Or(err, ValidNumbers(&mode.Probability),
 				own.rules("rules for shared variables", mode.States, len(m.States)),
 				own.rules("rules for row i", mode.Own, len(m.Tables)),
 				others.rules("rules for the other rows", mode.Others, len(m.Tables)))
@@ -402,7 +405,7 @@ func (m *Method) validEpoch() error {
 	case e.Average == nil:
 		return m.scope(nil, State, Mean).rules("restart rules", e.Restart, len(m.States))
 	}
-	return cmp.Or(within("the average", cmp.Or(validNumbers(&e.Average.Theta), m.scope(nil, State, Mean).linear(e.Average.Of))),
+	return cmp.Or(Within("the average", cmp.Or(ValidNumbers(&e.Average.Theta), m.scope(nil, State, Mean).linear(e.Average.Of))),
 		m.scope(nil, State, Mean, Averaged).rules("restart rules", e.Restart, len(m.States)))
 }
 
@@ -414,10 +417,10 @@ func (m *Method) validEnd() error {
 		}
 	}
 	if err := cmp.Or(m.validFrame(&end.Frame, State, Mean), m.scope(&end.Frame, State, Mean, Read).linear(end.Output)); err != nil {
-		return within("the output and the measure", err)
+		return Within("the output and the measure", err)
 	}
 	if len(end.Assume) > 0 || slices.ContainsFunc(end.Queries, func(q Query) bool { return q.Kind == Sample || q.Kind == Arbitrary }) {
 		return broken("the output and the measure cannot depend on i or on an arbitrary vector")
 	}
-	return within("the output and the measure", cmp.Or(m.validReads(&end.Frame, end.Results()), end.blind(end.Results())))
+	return Within("the output and the measure", cmp.Or(m.validReads(&end.Frame, end.Results()), end.blind(end.Results())))
 }

@@ -64,8 +64,8 @@ func (u *upgrade) sum(place string, l firstorder.Linear, roles ...firstorder.Rol
 		case slices.ContainsFunc(l[:k], func(s firstorder.Term) bool { return s.Role == t.Role && s.Index == t.Index }):
 			err = fmt.Errorf("%s %d occurs twice", t.Role, t.Index)
 		}
-		if err = cmp.Or(err, validNumbers(t.Coefficient)); err != nil {
-			u.err = cmp.Or(u.err, within(place, err))
+		if err = cmp.Or(err, firstorder.ValidNumbers(&t.Coefficient)); err != nil {
+			u.err = cmp.Or(u.err, firstorder.Within(place, err))
 			return rule.Vector{}
 		}
 		v = v.Plus(u.variables[t.Role][t.Index].Times(t.Coefficient))

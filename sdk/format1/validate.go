@@ -17,32 +17,6 @@ const (
 	maxSupplies = 64
 )
 
-func within(place string, err error) error {
-	if err != nil {
-		return fmt.Errorf("%s: %w", place, err)
-	}
-	return nil
-}
-
-func validCount(what string, have, least, most int) error {
-	switch {
-	case have >= least && have <= most:
-		return nil
-	case least == most:
-		return fmt.Errorf("the number of %s is %d, but must be %d", what, have, least)
-	}
-	return fmt.Errorf("the number of %s is %d, but must be from %d to %d", what, have, least, most)
-}
-
-func validNumbers(numbers ...exact.Number) error {
-	for _, x := range numbers {
-		if x.Bits() > firstorder.MaxBits {
-			return fmt.Errorf("a number has %d bits, and the limit is %d", x.Bits(), firstorder.MaxBits)
-		}
-	}
-	return nil
-}
-
 // validate checks all but the sums, which are checked as they are read, and what the
 // general description checks in the same way, such as names.
 func (m *Method) validate() error {
@@ -57,19 +31,19 @@ func (m *Method) validate() error {
 		return fmt.Errorf("the schedule %.40q is not iteration, epoch, horizon or flow", m.Schedule)
 	}
 	if err := cmp.Or(
-		validCount("shared variables", len(m.States), max(0, 1-len(m.Tables)), firstorder.MaxStates),
-		validCount("tables", len(m.Tables), 0, firstorder.MaxTables),
-		validCount("inputs", len(m.Inputs), 1, maxInputs),
-		validCount("points", len(m.Points), 1, maxPoints),
-		validCount("steps", len(m.Steps), 1, steps),
-		validCount("components", len(m.Class.Components), 0, maxInputs),
-		validCount("supply rates", len(m.Supplies), 0, maxSupplies),
+		firstorder.ValidCount("shared variables", len(m.States), max(0, 1-len(m.Tables)), firstorder.MaxStates),
+		firstorder.ValidCount("tables", len(m.Tables), 0, firstorder.MaxTables),
+		firstorder.ValidCount("inputs", len(m.Inputs), 1, maxInputs),
+		firstorder.ValidCount("points", len(m.Points), 1, maxPoints),
+		firstorder.ValidCount("steps", len(m.Steps), 1, steps),
+		firstorder.ValidCount("components", len(m.Class.Components), 0, maxInputs),
+		firstorder.ValidCount("supply rates", len(m.Supplies), 0, maxSupplies),
 	); err != nil {
 		return err
 	}
 	err := cmp.Or(m.validClass(), m.validEpoch())
 	for k, in := range m.Inputs {
-		err = cmp.Or(err, within(fmt.Sprint("input ", k), cmp.Or(m.validInput(in), validNumbers(in.Relative, in.Absolute))))
+		err = cmp.Or(err, firstorder.Within(fmt.Sprint("input ", k), cmp.Or(m.validInput(in), firstorder.ValidNumbers(&in.Relative, &in.Absolute))))
 	}
 	for k, step := range m.Steps {
 		if wrong := m.validStep(step, modes); wrong != nil {
@@ -77,7 +51,7 @@ func (m *Method) validate() error {
 		}
 	}
 	for k, s := range m.Supplies {
-		err = cmp.Or(err, within(fmt.Sprint("supply rate ", k), cmp.Or(validNumbers(s.Bound), validCount("products", len(s.Products), 1, firstorder.MaxProducts))))
+		err = cmp.Or(err, firstorder.Within(fmt.Sprint("supply rate ", k), cmp.Or(firstorder.ValidNumbers(&s.Bound), firstorder.ValidCount("products", len(s.Products), 1, firstorder.MaxProducts))))
 	}
 	return err
 }
@@ -88,17 +62,14 @@ func (m *Method) has(kind InputKind) bool {
 
 func (m *Method) validClass() error {
 	c := m.Class
-	numbers := []exact.Number{c.L, c.LeastG, c.LeastF, c.Regulariser, c.N}
-	if c.Sigma2 != nil {
-		numbers = append(numbers, *c.Sigma2)
-	}
+	numbers := []*exact.Number{&c.L, &c.LeastG, &c.LeastF, &c.Regulariser, &c.N, c.Sigma2}
 	for _, f := range c.Components {
-		numbers = append(numbers, f.Least, f.L)
+		numbers = append(numbers, &f.Least, &f.L)
 	}
 	if (len(c.Components) > 0) != m.has(Component) {
 		return errors.New("inputs of kind component and a curvature for each component go together")
 	}
-	return within("the class", validNumbers(numbers...))
+	return firstorder.Within("the class", firstorder.ValidNumbers(numbers...))
 }
 
 func (m *Method) validInput(in Input) error {
@@ -123,12 +94,12 @@ func (m *Method) validInput(in Input) error {
 }
 
 func (m *Method) validStep(step Step, modes int) error {
-	err, states, tables := validCount("modes", len(step.Modes), 1, modes), len(m.States), len(m.Tables)
+	err, states, tables := firstorder.ValidCount("modes", len(step.Modes), 1, modes), len(m.States), len(m.Tables)
 	for _, mode := range step.Modes {
-		err = cmp.Or(err, validNumbers(mode.Probability),
-			validCount("rules for shared variables", len(mode.States), states, states),
-			validCount("rules for row i", len(mode.Own), tables, tables),
-			validCount("rules for the other rows", len(mode.Others), tables, tables))
+		err = cmp.Or(err, firstorder.ValidNumbers(&mode.Probability),
+			firstorder.ValidCount("rules for shared variables", len(mode.States), states, states),
+			firstorder.ValidCount("rules for row i", len(mode.Own), tables, tables),
+			firstorder.ValidCount("rules for the other rows", len(mode.Others), tables, tables))
 	}
 	return err
 }
@@ -141,7 +112,7 @@ func (m *Method) validEpoch() error {
 	case e == nil:
 		return nil
 	}
-	return cmp.Or(validCount("kept rows", len(e.Keep), 0, len(m.States)), validCount("restart rules", len(e.Restart), len(m.States), len(m.States)))
+	return cmp.Or(firstorder.ValidCount("kept rows", len(e.Keep), 0, len(m.States)), firstorder.ValidCount("restart rules", len(e.Restart), len(m.States), len(m.States)))
 }
 
 // checkMeaning refuses what has no meaning in this format, but would be given one by the builder.
