@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"lurie": main, "serve-plugin": servePlugin, "serve-renamed": serveRenamed, "serve-claims": serveClaims})
+	testscript.Main(m, map[string]func(){"lurie": main, "serve-plugin": servePlugin, "serve-renamed": serveRenamed, "serve-claims": serveClaims, "serve-recorded": serveRecorded})
 }
 
 // TestScripts runs the scripts in testdata/script against the real command and real plugin processes.
