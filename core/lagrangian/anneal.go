@@ -3,31 +3,31 @@ package lagrangian
 import "slices"
 
 const (
-	stageReduction  = 0.03 // of its first slope, at which an easier problem is solved well enough
+	stageReduction  = 0.03 // of its first gradient norm, at which an easier problem is solved well enough
 	stageIterations = 60
 )
 
 // An annealingStage is one of the easier problems.
-type annealingStage struct{ firstSlope float64 }
+type annealingStage struct{ firstNorm float64 }
 
-func (s *annealingStage) done(slope float64) bool {
-	if s.firstSlope == 0 {
-		s.firstSlope = slope
+func (s *annealingStage) done(gradientNorm float64) bool {
+	if s.firstNorm == 0 {
+		s.firstNorm = gradientNorm
 	}
-	return slope <= stageReduction*s.firstSlope
+	return gradientNorm <= stageReduction*s.firstNorm
 }
 
 // anneal runs a solver. If that stalls, it starts again and follows the problem's
 // annealing down to the problem itself, and keeps the better end.
 func (r *run) anneal(solver func() Status) Status {
-	if len(r.problem.Annealing) == 0 || r.problem.Sampling != nil { // episodes do not feel the heat
+	if len(r.problem.Annealing) == 0 || r.problem.Sampling != nil { // the sampled gradient is that of the problem itself, at any heat
 		return solver()
 	}
 	if r.problem.AnnealFirst {
 		return r.cool(solver)
 	}
 	start, budget := slices.Clone(r.at.z), r.budget
-	r.budget = min(budget, max(budget/5, 100)) // a crawl leaves room for the second try
+	r.budget = min(budget, max(budget/5, 100)) // so that slow progress leaves room for the second try
 	first := solver()
 	if r.budget = budget; first == Converged || first == Truncated || r.spent() {
 		return first

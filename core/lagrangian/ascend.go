@@ -9,11 +9,12 @@ import (
 )
 
 const (
-	sufficientRise = 1e-4 // the share of the predicted rise in L that a step must deliver
+	sufficientRise = 1e-4 // Armijo's constant: the share of the predicted rise in L that a step must deliver
 	// The rounding error in L, relative to J: as it usually is, and as the last route allows for.
-	leastNoise, mostNoise = 1e-14, 1e-10
-	funnelWidth           = 0.01 // the residual that any trial point may have, relative to x
-	funnelShrink          = 0.9  // above that, how much it must fall
+	usualRounding, worstRounding = 1e-14, 1e-10
+	// A trial point must stay in a funnel round the constraint: its residual is at most
+	// funnelWidth, relative to x, or else funnelShrink times that of the last iterate.
+	funnelWidth, funnelShrink = 0.01, 0.9
 	// A step as long as θ could land exactly on 0, which is stationary if J is even in θ.
 	shortOfZero = 0.9
 )
@@ -28,7 +29,7 @@ type model interface {
 	factor(p *point) bool
 	// restore sets dz to a Newton step toward h = 0.
 	restore(dz, h []float64) bool
-	// reduce sets the run's lambda, gradient and slope.
+	// reduce sets the run's lambda, gradient and gradientNorm.
 	reduce() bool
 	// direction sets dz to a step with A dz = 0 that moves no θ by more than limit,
 	// and returns the derivative of L along it.
@@ -40,31 +41,31 @@ type model interface {
 }
 
 // ascend runs a self-tuning solver from an evaluated r.at, along each of its routes in turn.
-// If it goes on from a solution to refine a fit, and fails, that solution stands.
+// A least-squares fit is refined past the test for convergence. If that fails, the last point that passed stands.
 func (r *run) ascend() Status {
 	var refining refinement
-	status, legs, taken := handOver, r.legs(), 0
-	for i, leg := range legs {
-		if status != handOver || leg.over(r.iterations) {
+	status, routes, taken := nextRoute, r.routes(), 0
+	for i, route := range routes {
+		if status != nextRoute || route.expired(r.iterations) {
 			continue
 		}
-		noise := leastNoise
-		if i == len(legs)-1 {
-			noise = mostNoise
+		rounding := usualRounding
+		if i == len(routes)-1 {
+			rounding = worstRounding
 		}
 		if taken++; taken > 1 {
 			r.model.forget()
-			r.settle()
+			r.solveState()
 		}
-		r.route.Exact = leg.exact
-		r.model.use(leg.metric)
-		step := func() Status { return r.advance(noise, leg.exact) }
-		if leg.metric == Reinforce {
+		r.route.Exact = route.exact
+		r.model.use(route.metric)
+		step := func() Status { return r.advance(rounding, route.exact) }
+		if route.metric == Reinforce {
 			step = r.newReinforce().advance
 		}
-		status = r.iterate(leg, step, &refining)
+		status = r.iterate(route, step, &refining)
 	}
-	if status == handOver {
+	if status == nextRoute {
 		status = Stalled
 	}
 	if status == Converged || refining.solution == nil {
@@ -72,14 +73,14 @@ func (r *run) ascend() Status {
 	}
 	copy(r.at.z, refining.solution)
 	r.evaluate(r.at, true)
-	return cmp.Or(r.measure(), Converged)
+	return cmp.Or(r.linearise(), Converged)
 }
 
 // iterate is the main loop: find the multipliers and the reduced gradient, test them, and step.
-func (r *run) iterate(leg leg, step func() Status, refining *refinement) Status {
-	var watch watch
+func (r *run) iterate(route plannedRoute, step func() Status, refining *refinement) Status {
+	var watch stallWatch
 	for settled := false; ; {
-		if status := r.measure(); status != running {
+		if status := r.linearise(); status != running {
 			return status
 		}
 		refining.note(r)
@@ -87,14 +88,14 @@ func (r *run) iterate(leg leg, step func() Status, refining *refinement) Status 
 		case optimal && (settled || r.feasible()):
 			return Converged
 		case optimal: // in θ, so solve for x and test again
-			if settled = r.settle(); !settled {
+			if settled = r.solveState(); !settled {
 				return NoFixedPoint
 			}
 		case r.spent():
 			return IterationLimit
-		case leg.over(r.iterations):
-			return handOver
-		case leg.metric != Reinforce && (watch.stalled(r) || refining.crawls(r)):
+		case route.expired(r.iterations):
+			return nextRoute
+		case route.metric != Reinforce && (watch.stalled(r) || refining.crawls(r)):
 			return Stalled
 		default:
 			if status := step(); status != running {
@@ -116,7 +117,7 @@ func (r *run) stepLimit() float64 {
 
 // advance takes one step of (2): a correction toward h = 0, and from there a
 // backtracking search along the constraint, with λ held fixed.
-func (r *run) advance(noise float64, exact bool) Status {
+func (r *run) advance(rounding float64, exact bool) Status {
 	rise, ok := r.model.direction(r.step, r.stepLimit())
 	if !ok || !r.model.restore(r.correction, r.at.h) {
 		return InnerSolveFailed
@@ -127,10 +128,10 @@ func (r *run) advance(noise float64, exact bool) Status {
 		move(r.base.z, r.at.z, 1, r.correction)
 		r.evaluate(r.base, false)
 		if floor = r.lagrangian(r.base); !(r.base.residual <= funnel) && !exact {
-			return handOver
+			return nextRoute
 		}
 	}
-	floor -= noise*r.roundingScale() + r.roundingOfResidual()
+	floor -= rounding*r.roundingScale() + r.roundingOfResidual()
 	for k, t := 0, 1.0; k < halvings && r.failure() == nil; k, t = k+1, t/2 {
 		move(r.trial.z, r.at.z, 1, r.correction)
 		kernel.Axpy(t, r.step, r.trial.z)
@@ -144,7 +145,7 @@ func (r *run) advance(noise float64, exact bool) Status {
 			return running
 		}
 	}
-	return handOver
+	return nextRoute
 }
 
 // roundingScale is what the rounding error in J is relative to. A sum of small

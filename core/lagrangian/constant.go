@@ -40,7 +40,7 @@ func (c *constantSteps) solve() Status {
 		due, spent := c.iterations%stopPeriod == 0 && c.iterations > first || c.iterations == 0, c.spent()
 		if due || spent || c.settings.MeasureAll {
 			// The update needs no inverse of G, so a singular one only postpones the test.
-			if c.measure() == running && (due || spent) && c.optimal() && c.within(c.at, c.tolerance) {
+			if c.linearise() == running && (due || spent) && c.optimal() && c.within(c.at, c.tolerance) {
 				if c.attracts() {
 					return Converged
 				}

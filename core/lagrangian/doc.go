@@ -17,8 +17,15 @@
 // [Route]: in H, and in whether they solve x = f(x, θ) at each trial point. Further
 // constraints enter J as an augmented Lagrangian. All solvers are local.
 //
-// Start reading at iterate in ascend.go, which is the loop. Around it, from the inside out, ascend
-// takes the routes that routes.go lists, constrain updates the multipliers of further constraints,
-// anneal passes through easier problems, and [Solve] tries several starts. Below it, a model
-// (reduced.go or staged.go) does the linear algebra of (2), and a function differentiates J and f.
+// Start reading at iterate in ascend.go, which is the loop. Each of these calls the next:
+//
+//	Solve                tries one start or several, and keeps the best   solve.go
+//	anneal               passes through easier problems, if need be       anneal.go
+//	methodOfMultipliers  meets the further constraints, if there are any  penalty.go
+//	ascend               takes the routes in turn, until one answers      ascend.go, routes.go
+//	iterate              finds λ and r, tests them, and steps             ascend.go, stop.go
+//	a model              does the linear algebra of (2)                   reduced.go, staged.go
+//	a function           evaluates and differentiates J and f             function.go, callbacks.go
+//
+// Update (1) has its own short loop, in constant.go.
 package lagrangian

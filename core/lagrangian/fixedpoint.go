@@ -90,8 +90,8 @@ func (r *run) newton(p *point, steps int, damped bool) bool {
 	}
 }
 
-// settle solves x = f(x, θ) from r.at, which it keeps if that fails.
-func (r *run) settle() bool {
+// solveState solves x = f(x, θ) from r.at, which it keeps if that fails.
+func (r *run) solveState() bool {
 	copy(r.trial.z, r.at.z)
 	r.evaluate(r.trial, true)
 	if r.newton(r.trial, firstNewtonSteps, false) && r.attracts() {

@@ -60,7 +60,7 @@ func (h *hessian) direction(d []float64, limit float64) bool {
 	curvatures := eigen.Values(nil)
 	along, scaled, step := mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, nil), mat.NewVecDense(h.n, d)
 	along.MulVec(vectors.T(), mat.NewVecDense(h.n, h.gradient))
-	for shift := leastShift * max(dense.Largest(curvatures), h.slope/limit); ; shift *= 2 {
+	for shift := leastShift * max(dense.Largest(curvatures), h.gradientNorm/limit); ; shift *= 2 {
 		for i, w := range curvatures {
 			scaled.SetVec(i, along.AtVec(i)/(math.Abs(w)+shift))
 		}

@@ -184,7 +184,7 @@ func (s *scoring) refresh(limit float64) bool {
 	}
 	s.objective, limit = s.at.objective, s.radius.within(limit)
 	copy(s.formedAt, s.at.z[s.m:])
-	for damping := max(leastDamping*dense.Largest(s.matrix.Entries), firstDamping*s.slope/limit); damping > 0 && dense.Finite(damping); damping *= 4 {
+	for damping := max(leastDamping*dense.Largest(s.matrix.Entries), firstDamping*s.gradientNorm/limit); damping > 0 && dense.Finite(damping); damping *= 4 {
 		copy(s.damped.Entries, s.matrix.Entries)
 		for i := range s.n {
 			s.damped.Entries[i*s.n+i] += damping

@@ -24,7 +24,7 @@ func (r *run) assess(res *Result, measured bool) {
 			res.Status = NoMaximum
 		}
 	}
-	if res.Runaway != nil || dense.Largest(r.penalty.forces) > 0 {
+	if res.Runaway != nil || dense.Largest(r.penalty.estimates) > 0 {
 		f = nil
 	}
 	res.StandardErrors = r.standardErrors(res.Theta, f)

@@ -11,20 +11,20 @@ import (
 
 const (
 	firstInnerTolerance = 1e-4
-	wantedShrink        = 0.1  // of the violation in a round; if it shrinks less, the penalty stiffens
-	stiffening          = 10   // by this factor
-	mostStiffening      = 1e12 // in all; constraints that hold out against it cannot be met
+	wantedShrink        = 0.1  // of the violation in a round; if it shrinks less, ρ grows
+	rhoGrowth           = 10   // by this factor
+	mostRhoGrowth       = 1e12 // in all; constraints that hold out against it cannot be met
 	mostRounds          = 200
 )
 
 // A penalty is the augmented Lagrangian of the further constraints. With
-// multiplier μ and stiffness ρ, a constraint c costs μc + ρc²/2. An inequality
+// multiplier μ and penalty parameter ρ, a constraint c costs μc + ρc²/2. An inequality
 // costs the constant −μ²/2ρ instead where μ + ρc < 0.
 type penalty struct {
 	equalities  int // how many of the multipliers, which come first
 	multipliers []float64
-	forces      []float64 // the derivative of the cost, at the last weights
-	stiffness   float64
+	estimates   []float64 // μ + ρc, the first-order estimate of each multiplier, at the last call of weights
+	rho         float64
 }
 
 func furtherConstraints(p *constrained.Problem) []constrained.Constraint {
@@ -38,30 +38,30 @@ func newPenalty(p *constrained.Problem) *penalty {
 			equalities = all
 		}
 	}
-	return &penalty{equalities: equalities, multipliers: make([]float64, all), forces: make([]float64, all)}
+	return &penalty{equalities: equalities, multipliers: make([]float64, all), estimates: make([]float64, all)}
 }
 
-// excess is c, but no less than where an inequality lets go. It is zero exactly
+// excess is c, but for an inequality no less than −μ/ρ. It is zero exactly
 // when the constraint holds and its multiplier is complementary.
 func (p *penalty) excess(i int, c float64) float64 {
-	if i < p.equalities || p.stiffness == 0 {
+	if i < p.equalities || p.rho == 0 {
 		return c
 	}
-	return max(c, -p.multipliers[i]/p.stiffness)
+	return max(c, -p.multipliers[i]/p.rho)
 }
 
-func (p *penalty) force(i int, c float64) float64 {
-	force := p.multipliers[i] + p.stiffness*c
+func (p *penalty) estimate(i int, c float64) float64 {
+	estimate := p.multipliers[i] + p.rho*c
 	if i < p.equalities {
-		return force
+		return estimate
 	}
-	return max(force, 0)
+	return max(estimate, 0)
 }
 
 func (p *penalty) value(constraints []float64) (sum float64) {
 	for i, c := range constraints {
 		c = p.excess(i, c)
-		sum += c * (p.multipliers[i] + p.stiffness*c/2)
+		sum += c * (p.multipliers[i] + p.rho*c/2)
 	}
 	return sum
 }
@@ -69,15 +69,15 @@ func (p *penalty) value(constraints []float64) (sum float64) {
 // weights sets dst to the derivative of −value.
 func (p *penalty) weights(dst, constraints []float64) {
 	for i, c := range constraints {
-		p.forces[i] = p.force(i, c)
-		dst[i] = -p.forces[i]
+		p.estimates[i] = p.estimate(i, c)
+		dst[i] = -p.estimates[i]
 	}
 }
 
 // curve multiplies changes of the constraints by the second derivative of −value.
 func (p *penalty) curve(changes []float64) {
 	for i := range changes {
-		if changes[i] *= -p.stiffness; i >= p.equalities && p.forces[i] == 0 {
+		if changes[i] *= -p.rho; i >= p.equalities && p.estimates[i] == 0 {
 			changes[i] = 0
 		}
 	}
@@ -91,16 +91,16 @@ func (r *run) violation(floor float64) (worst float64) {
 	return worst / max(floor, dense.Largest(r.at.z[r.m:]))
 }
 
-// constrain is the method of multipliers: it runs a solver on J less the penalty,
-// and then sets each multiplier to the force that the penalty exerted.
-func (r *run) constrain(solver func() Status) Status {
+// methodOfMultipliers is the method of multipliers: it runs a solver on J less the penalty,
+// and then sets each multiplier to its first-order estimate.
+func (r *run) methodOfMultipliers(solver func() Status) Status {
 	p, goal := r.penalty, r.settings.Tolerance
 	if len(p.multipliers) == 0 {
 		return solver()
 	}
 	defer func() { r.tolerance = goal }()
-	first := r.fairStiffness()
-	p.stiffness, r.tolerance = first, max(goal, firstInnerTolerance)
+	first := r.firstRho()
+	p.rho, r.tolerance = first, max(goal, firstInnerTolerance)
 	before := math.Inf(1)
 	for range mostRounds {
 		r.model.forget()
@@ -110,11 +110,11 @@ func (r *run) constrain(solver func() Status) Status {
 			return status
 		}
 		for i, c := range r.at.outputs[r.m+1:] {
-			p.multipliers[i] = p.force(i, c)
+			p.multipliers[i] = p.estimate(i, c)
 		}
-		// At constant steps, a stiffer penalty would make the iteration unstable.
+		// At constant steps, a larger ρ would make the iteration unstable.
 		if violation > max(goal, wantedShrink*before) && r.settings.Step == 0 {
-			if p.stiffness *= stiffening; p.stiffness > mostStiffening*max(first, r.fairStiffness()) {
+			if p.rho *= rhoGrowth; p.rho > mostRhoGrowth*max(first, r.firstRho()) {
 				return Infeasible
 			}
 		}
@@ -123,8 +123,8 @@ func (r *run) constrain(solver func() Status) Status {
 	return Infeasible
 }
 
-// fairStiffness makes a violation of one cautious step, in every constraint, cost about as much as J.
-func (r *run) fairStiffness() float64 {
+// firstRho makes a violation of one cautious step, in every constraint, cost about as much as J.
+func (r *run) firstRho() float64 {
 	if step := r.settings.Step; step > 0 {
 		return 0.1 / step
 	}

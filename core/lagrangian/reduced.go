@@ -28,7 +28,7 @@ type reduced struct {
 
 func (r *run) newReduced() *reduced {
 	m := &reduced{run: r, pulled: r.vector(r.m + r.n), forward: r.vector(r.m), d: r.vector(r.n)}
-	m.metric = &secant{reduced: m}
+	m.metric = &lbfgs{reduced: m}
 	if r.graph != nil && (r.graph.Opaque(r.graph.f) || r.settings.Step == 0 && isRiccati(r.problem)) {
 		m.system = r.newSystem(nil)
 	}
@@ -78,7 +78,7 @@ func (m *reduced) reduce() bool {
 // reduceFrom sets λ and r from ∇J, which it overwrites.
 func (m *reduced) reduceFrom(objectiveGradient []float64) bool {
 	ok := m.eliminate(m.gradient, m.lambda, objectiveGradient)
-	m.slope = dense.Largest(m.gradient)
+	m.gradientNorm = dense.Largest(m.gradient)
 	return ok
 }
 

@@ -13,7 +13,7 @@ const (
 )
 
 // reinforce is update (2) with J_x estimated from episodes. Noise rules out a
-// secant metric and a line search, so the step is normalised by the recent size of r.
+// lbfgs metric and a line search, so the step is normalised by the recent size of r.
 type reinforce struct {
 	*reduced
 	sampler    *episodes.Sampler
@@ -35,7 +35,7 @@ func (r *reinforce) advance() Status {
 	if !r.reduceFrom(r.pulled) {
 		return InnerSolveFailed
 	}
-	if r.meanSquare = gradientMemory*r.meanSquare + (1-gradientMemory)*r.slope*r.slope; r.meanSquare > 0 {
+	if r.meanSquare = gradientMemory*r.meanSquare + (1-gradientMemory)*r.gradientNorm*r.gradientNorm; r.meanSquare > 0 {
 		unbiased := r.meanSquare / (1 - math.Pow(gradientMemory, float64(r.iterations+1)))
 		rescale(r.gradient, sampledStep*r.scale/math.Sqrt(unbiased))
 	}

@@ -17,10 +17,10 @@ func (r *run) result(status Status) *Result {
 	measured := status == Converged
 	if !measured {
 		r.evaluate(r.at, true)
-		measured = r.measure() == running
+		measured = r.linearise() == running
 	}
 	res := &Result{
-		Iterate: r.measures(), Route: r.route, Status: status, Violation: r.violation(1),
+		Iterate: r.current(), Route: r.route, Status: status, Violation: r.violation(1),
 		Annealed: r.annealed, Unroll: r.unroll, Trace: r.trace, Snapshots: r.snapshots,
 	}
 	r.model.describe(&res.Route)
@@ -65,9 +65,9 @@ func split(blocks []constrained.Variable, data []float64) Values {
 }
 
 func (r *run) addFromGraph(res *Result) {
-	p, forces := r.problem, slices.Clone(r.penalty.forces)
+	p, estimates := r.problem, slices.Clone(r.penalty.estimates)
 	for _, c := range furtherConstraints(p) {
-		res.Multipliers = append(res.Multipliers, cut(c.Name, p.Node(c.Node).Shape, &forces))
+		res.Multipliers = append(res.Multipliers, cut(c.Name, p.Node(c.Node).Shape, &estimates))
 	}
 	res.Report = r.report()
 }

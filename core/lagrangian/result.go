@@ -29,7 +29,7 @@ func (s Status) String() string {
 }
 
 // A run that has not ended is running, or is about to take its next route.
-const running, handOver Status = 0, -1
+const running, nextRoute Status = 0, -1
 
 // An Iterate measures one point of a run. |v| is the largest magnitude in v.
 type Iterate struct {

@@ -23,31 +23,34 @@ const (
 	ConstantSteps Metric = "constant-steps"
 )
 
-// A leg is a route, and the number of steps by which to leave it, if any.
-type leg struct {
+// A plannedRoute is one entry in a solver's list of routes.
+type plannedRoute struct {
 	metric Metric
 	exact  bool
-	steps  int
+	until  int // if positive, the iteration at which to leave it for the next
 }
 
-func (l leg) over(iterations int) bool { return l.steps > 0 && iterations >= l.steps }
+func (p plannedRoute) expired(iterations int) bool { return p.until > 0 && iterations >= p.until }
 
 // quasiNewtonSteps is the number of steps after which a small problem has shown
 // itself so ill conditioned that the exact Hessian is worth its cost.
 const quasiNewtonSteps = 100
 
-// legs lists the routes of a self-tuning solver. A run takes the next when the steps of
+// routes lists the routes of a self-tuning solver. A run takes the next when the steps of
 // one are spent, or its line search fails. So the cheap routes come first, and the sure ones last.
-func (r *run) legs() []leg {
+func (r *run) routes() []plannedRoute {
 	_, staged := r.model.(*staged)
 	// With a bound the optimum is at infinity, where the Hessian says little.
 	newtonPays := r.graph != nil && r.problem.Bound == nil && r.n <= largestFormedHessian
 	// Each metric is tried with x only approaching the fixed point, and then with x solved for.
+	// A solver that always solves for x thus gets a second try, with what the metric learned forgotten.
 	exact := r.settings.Solver == Implicit || r.settings.Solver == Adjoint
-	both := func(metric Metric, steps int) []leg { return []leg{{metric, exact, steps}, {metric, true, steps}} }
+	both := func(metric Metric, until int) []plannedRoute {
+		return []plannedRoute{{metric, exact, until}, {metric, true, until}}
+	}
 	switch {
 	case r.problem.Sampling != nil:
-		return []leg{{metric: Reinforce}}
+		return []plannedRoute{{metric: Reinforce}}
 	case staged:
 		return both(Riccati, 0)
 	case r.settings.Solver == SQP:

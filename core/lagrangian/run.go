@@ -17,7 +17,7 @@ const divergence = 1e12
 
 // A run is one start of one solver.
 type run struct {
-	*progress
+	*shared
 	problem  *constrained.Problem
 	function function
 	graph    *graph // the function, if it is one
@@ -29,15 +29,15 @@ type run struct {
 	at, trial, base *point
 	// The model sets these at r.at.
 	lambda, gradient []float64 // λ and r
-	slope            float64   // the largest entry of ∇L
+	gradientNorm     float64   // the largest entry of ∇L
 
 	weights, correction, step []float64
 	squared                   []float64 // room to test a spectral radius
 	spare                     []float64 // from which vectors are cut
 }
 
-// progress is what a run shares with the runs that it starts on related problems.
-type progress struct {
+// shared is what a run has in common with the runs that it starts on related problems.
+type shared struct {
 	ctx       context.Context
 	settings  Settings
 	start     int
@@ -68,7 +68,7 @@ type point struct {
 }
 
 func newRun(ctx context.Context, p *constrained.Problem, s Settings, start int) (*run, error) {
-	r := &run{problem: p, progress: &progress{
+	r := &run{problem: p, shared: &shared{
 		ctx: ctx, settings: s, start: start, budget: s.MaxIterations, tolerance: s.Tolerance, farthest: divergence,
 		trace: make([]Iterate, 0, 64),
 	}}
@@ -133,16 +133,16 @@ func (r *run) lagrangian(p *point) float64 { return p.objective - kernel.Dot(r.l
 // objective returns J at r.at, without the penalty.
 func (r *run) objective() float64 { return r.at.outputs[r.m] }
 
-// measure finds λ and r at r.at, which was evaluated last.
-func (r *run) measure() Status {
-	r.slope = math.NaN()
+// linearise finds λ and r at r.at, which was evaluated last.
+func (r *run) linearise() Status {
+	r.gradientNorm = math.NaN()
 	status := running
 	switch {
 	case r.diverged():
 		status = Diverged
 	case !r.model.factor(r.at) || !r.model.reduce():
 		status = InnerSolveFailed
-	case !dense.Finite(r.slope):
+	case !dense.Finite(r.gradientNorm):
 		status = Diverged
 	case r.unit == 0:
 		r.unit = cmp.Or(min(1, max(math.Abs(r.objective()), r.rise())), 1)
@@ -159,11 +159,11 @@ func (r *run) diverged() bool {
 // cancelled context, looks the same to a solver; Solve tells them apart.
 func (r *run) spent() bool { return r.iterations >= r.budget || r.failure() != nil }
 
-func (r *run) measures() Iterate {
+func (r *run) current() Iterate {
 	return Iterate{
 		Iteration: r.iterations, Objective: r.objective(),
 		Residual:     r.at.residual / max(1, dense.Largest(r.at.z[:r.m])),
-		Stationarity: r.slope / max(1, math.Abs(r.objective())),
+		Stationarity: r.gradientNorm / max(1, math.Abs(r.objective())),
 	}
 }
 
@@ -186,7 +186,7 @@ func (r *run) share(now Iterate) float64 {
 }
 
 func (r *run) record() {
-	now := r.measures()
+	now := r.current()
 	if sweeps, ok := r.function.(*unrolling); ok {
 		now.Residual = sweeps.residual()
 	}

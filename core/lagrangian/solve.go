@@ -39,7 +39,7 @@ func solveFrom(ctx context.Context, p *constrained.Problem, settings Settings, s
 	return result, r.failure()
 }
 
-// scatter moves θ at random, by 1, 2, 4 or 8 cautious steps.
+// scatter moves θ at random, by about 1, 2, 4 or 8 times its size or the step scale.
 func (r *run) scatter(start int) {
 	random, spread := r.random(), float64(int(1)<<((start-1)%4))
 	for i := r.m; i < len(r.at.z); i++ {
@@ -109,7 +109,7 @@ func (r *run) solve() Status {
 	r.farthest *= max(1, dense.Largest(r.at.z))
 	if s.Step > 0 {
 		r.route.Metric = ConstantSteps
-		return r.constrain(r.newConstantSteps().solve)
+		return r.methodOfMultipliers(r.newConstantSteps().solve)
 	}
-	return r.anneal(func() Status { return r.constrain(r.ascend) })
+	return r.anneal(func() Status { return r.methodOfMultipliers(r.ascend) })
 }

@@ -20,7 +20,7 @@ import (
 //
 //	r_t = J_θ + B_tᵀλ_t,   λ_{t−1} = J_x + A_tᵀλ_t + K_tᵀr_t,
 //
-// whose last term vanishes at a solution, and is counted in the slope.
+// whose last term vanishes at a solution, and is counted in the norm of the gradient.
 type staged struct {
 	*run
 	horizon, states, width int // T, and the lengths of x_t and w_t
@@ -180,7 +180,7 @@ func (s *staged) recurse(damping float64) bool {
 
 func (s *staged) reduce() bool {
 	s.lagrangianGradient(s.pulled, s.at, nil)
-	n, w, slope := s.states, s.w, 0.0
+	n, w, gradientNorm := s.states, s.w, 0.0
 	clear(w)
 	for t := s.horizon - 1; t >= 0; t-- {
 		next, dynamics := s.stage(t + 1)[:n], block(s.dynamics, t, n, s.width)
@@ -197,10 +197,10 @@ func (s *staged) reduce() bool {
 		}
 		for j := 0; j < n && t > 0; j++ {
 			closing := kernel.Dot(row(s.gain(t), j), w[n:])
-			w[j], slope = w[j]+closing, max(slope, closing, -closing)
+			w[j], gradientNorm = w[j]+closing, max(gradientNorm, closing, -closing)
 		}
 	}
-	s.slope = max(slope, dense.Largest(s.gradient))
+	s.gradientNorm = max(gradientNorm, dense.Largest(s.gradient))
 	return true
 }
 

@@ -29,7 +29,7 @@ func (r *run) shortfall() float64 {
 	if r.bounded() {
 		return *r.problem.Bound - r.objective()
 	}
-	return r.slope
+	return r.gradientNorm
 }
 
 // rise is the shortfall in the units of J.
@@ -37,19 +37,19 @@ func (r *run) rise() float64 {
 	if r.bounded() {
 		return r.shortfall()
 	}
-	return r.scale * r.slope
+	return r.scale * r.gradientNorm
 }
 
-// runsAway reports a slope that is small only next to a J that grows without bound.
-// Then the slope times the distance gone is not small.
+// runsAway reports a gradient that is small only next to a J that grows without bound.
+// Then the gradient times the distance gone is not small.
 func (r *run) runsAway() bool {
-	return !r.bounded() && r.slope*dense.Largest(r.at.z[r.m:]) > math.Sqrt(r.tolerance)*max(1, r.size())
+	return !r.bounded() && r.gradientNorm*dense.Largest(r.at.z[r.m:]) > math.Sqrt(r.tolerance)*max(1, r.size())
 }
 
 // optimal is the stated test for convergence, made no weaker by the problem's units.
 func (r *run) optimal() bool {
 	if r.stage != nil {
-		return r.stage.done(r.slope) || r.rise() <= leastNoise*r.size()
+		return r.stage.done(r.gradientNorm) || r.rise() <= usualRounding*r.size()
 	}
 	return r.shortfall() <= r.tolerance*max(1, r.size()) && r.rise() <= r.tolerance*r.size() && !r.runsAway()
 }
@@ -71,22 +71,22 @@ func (r *run) feasible() bool {
 		r.within(r.at, r.tolerance) && math.Abs(kernel.Dot(r.lambda, r.at.h)) <= r.tolerance/100*r.size()
 }
 
-// A watch notices a run that takes steps and gets nowhere.
-type watch struct {
+// A stallWatch notices a run that takes steps and gets nowhere.
+type stallWatch struct {
 	since                int
 	objective, shortfall float64
 }
 
-func (w *watch) stalled(r *run) bool {
+func (w *stallWatch) stalled(r *run) bool {
 	// With a bound, a plateau shows at once: the gap stops shrinking.
 	patience, progress := 100, r.shortfall() < 0.9*w.shortfall
 	if r.bounded() {
 		patience = 10
 	} else {
-		progress = progress || r.at.objective > w.objective+mostNoise*r.roundingScale()
+		progress = progress || r.at.objective > w.objective+worstRounding*r.roundingScale()
 	}
 	if progress || w.shortfall == 0 {
-		*w = watch{r.iterations, r.at.objective, r.shortfall()}
+		*w = stallWatch{r.iterations, r.at.objective, r.shortfall()}
 	}
 	return r.iterations-w.since > patience
 }
@@ -103,7 +103,7 @@ func (f *refinement) note(r *run) {
 	if !r.leastSquares() || r.stage != nil || !r.feasible() {
 		return
 	}
-	if r.optimal() || r.slope <= r.tolerance && -r.objective() <= r.tolerance*r.unit {
+	if r.optimal() || r.gradientNorm <= r.tolerance && -r.objective() <= r.tolerance*r.unit {
 		f.solution = append(f.solution[:0], r.at.z...)
 	}
 }

@@ -30,7 +30,7 @@ type unrolling struct {
 func (r *run) newUnrolling() *unrolling {
 	u := &unrolling{outer: r, path: [][]float64{slices.Clone(r.at.z[:r.m])}, adjoint: r.vector(r.m + r.n)}
 	u.none.Reset(0, 0)
-	u.inner = &run{progress: r.progress, problem: r.problem, function: u, penalty: r.penalty, n: r.n}
+	u.inner = &run{shared: r.shared, problem: r.problem, function: u, penalty: r.penalty, n: r.n}
 	u.inner.allocate()
 	u.inner.model = u.inner.newReduced()
 	r.unroll = cmp.Or(r.settings.Unroll, r.problem.Stages, firstUnroll) // a sweep for each stage is exact
@@ -45,7 +45,7 @@ func (u *unrolling) solve() Status {
 		last := enough || r.settings.Unroll > 0 || r.unroll >= lastUnroll || 2*r.unroll > maxStored/max(r.m, 1)
 		from := slices.Clone(inner.at.z)
 		status := u.ascend(last)
-		switch failed := r.measure(); {
+		switch failed := r.linearise(); {
 		case failed == running:
 			if status = u.judge(status, last); status != running {
 				return status
@@ -70,7 +70,7 @@ func (u *unrolling) ascend(last bool) Status {
 	}
 	inner.model.forget()
 	inner.evaluate(inner.at, true)
-	status := inner.constrain(inner.ascend)
+	status := inner.methodOfMultipliers(inner.ascend)
 	r.budget = budget
 	r.route.Metric = LBFGS
 	inner.evaluate(inner.at, true)
@@ -189,7 +189,7 @@ func (u *unrolling) pull(dst, weights []float64) {
 	}
 }
 
-func (u *unrolling) residual() float64 { return u.outer.measures().Residual }
+func (u *unrolling) residual() float64 { return u.outer.current().Residual }
 
 func (*unrolling) push(_, _ []float64) {}
 

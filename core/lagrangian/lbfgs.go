@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	secantMemory   = 20
+	lbfgsMemory    = 20
 	unrolledMemory = 200   // nothing else tells Unrolled the curvature, and its sweeps cost more than the pairs
 	leastCurvature = 1e-10 // the cosine between s and y below which a pair says nothing
 )
 
-// secant is the L-BFGS metric. It corrects a multiple of I or, where J fits a few
+// lbfgs is the L-BFGS metric. It corrects a multiple of I or, where J fits a few
 // parameters to data, the inverse of the information matrix.
-type secant struct {
+type lbfgs struct {
 	*reduced
 	fit     *scoring // nil unless it does
 	pairs   []pair   // oldest first; those past the length keep their vectors for reuse
 	next    pair     // holds the last step, and the gradient before it
 	pending bool     // whether next awaits the gradient after its step
-	seed    float64  // the multiple of I
+	gamma   float64  // the initial metric is this multiple of I
 	started bool
 }
 
@@ -34,7 +34,7 @@ type pair struct {
 	inverse, share float64   // 1/sᵀy, and the two-loop recursion's coefficient
 }
 
-func (b *secant) direction(d []float64, limit float64) bool {
+func (b *lbfgs) direction(d []float64, limit float64) bool {
 	copy(d, b.gradient)
 	if b.bounded() {
 		// The gap falls exponentially in a logit. Its logarithm is nearly linear there,
@@ -51,12 +51,12 @@ func (b *secant) direction(d []float64, limit float64) bool {
 		b.started, b.fit = true, b.newScoring()
 	}
 	copy(b.next.y, d)
-	if b.seed == 0 {
-		b.seed = b.scale / cmp.Or(dense.Largest(d[b.scored():]), 1)
+	if b.gamma == 0 {
+		b.gamma = b.scale / cmp.Or(dense.Largest(d[b.scored():]), 1)
 	}
 	if b.fit != nil && (len(b.pairs) == 0 || b.fit.stale()) {
 		if b.pairs = b.pairs[:0]; !b.fit.refresh(limit) {
-			b.fit, b.seed = nil, b.scale/cmp.Or(dense.Largest(d), 1)
+			b.fit, b.gamma = nil, b.scale/cmp.Or(dense.Largest(d), 1)
 		}
 	}
 	for i := range slices.Backward(b.pairs) {
@@ -67,7 +67,7 @@ func (b *secant) direction(d []float64, limit float64) bool {
 	if b.fit != nil {
 		b.fit.damped.Solve(d)
 	}
-	rescale(d[b.scored():], b.seed)
+	rescale(d[b.scored():], b.gamma)
 	for i := range b.pairs {
 		p := &b.pairs[i]
 		kernel.Axpy(p.share-p.inverse*kernel.Dot(p.y, d), p.s, d)
@@ -76,28 +76,28 @@ func (b *secant) direction(d []float64, limit float64) bool {
 }
 
 // memory returns how many pairs to keep.
-func (b *secant) memory() int {
+func (b *lbfgs) memory() int {
 	if b.settings.Solver == Unrolled {
-		return min(max(maxStored/(8*b.n), secantMemory), unrolledMemory)
+		return min(max(maxStored/(8*b.n), lbfgsMemory), unrolledMemory)
 	}
-	return secantMemory
+	return lbfgsMemory
 }
 
-// scored returns how many parameters the information covers. The seed serves for the rest.
-func (b *secant) scored() int {
+// scored returns how many parameters the information covers. γI serves for the rest.
+func (b *lbfgs) scored() int {
 	if b.fit == nil {
 		return 0
 	}
 	return b.fit.n
 }
 
-func (b *secant) remember(gradient []float64) {
+func (b *lbfgs) remember(gradient []float64) {
 	p := b.next
 	b.pending = false
 	kernel.Axpy(-1, gradient, p.y)
 	sy, yy := kernel.Dot(p.s, p.y), kernel.Dot(p.y, p.y)
 	if !(sy > leastCurvature*math.Sqrt(kernel.Dot(p.s, p.s))*math.Sqrt(yy)) || yy == 0 {
-		b.pairs, b.seed = b.pairs[:0], min(2*b.seed, 2*b.stepLimit()/dense.Largest(gradient))
+		b.pairs, b.gamma = b.pairs[:0], min(2*b.gamma, 2*b.stepLimit()/dense.Largest(gradient))
 		return
 	}
 	p.inverse = 1 / sy
@@ -105,7 +105,7 @@ func (b *secant) remember(gradient []float64) {
 		sy, yy = kernel.Dot(p.s[k:], p.y[k:]), kernel.Dot(p.y[k:], p.y[k:])
 	}
 	if sy > 0 && yy > 0 {
-		b.seed = sy / yy
+		b.gamma = sy / yy
 	}
 	if b.pairs == nil {
 		b.pairs = make([]pair, 0, b.memory())
@@ -119,7 +119,7 @@ func (b *secant) remember(gradient []float64) {
 	}
 }
 
-func (b *secant) learn(d []float64, share float64) {
+func (b *lbfgs) learn(d []float64, share float64) {
 	floats.ScaleTo(b.next.s, share, d)
 	b.pending = true
 	if b.fit != nil {
@@ -127,11 +127,11 @@ func (b *secant) learn(d []float64, share float64) {
 	}
 }
 
-func (b *secant) name() Metric {
+func (b *lbfgs) name() Metric {
 	if b.fit != nil {
 		return GaussNewton
 	}
 	return LBFGS
 }
 
-func (b *secant) forget() { b.pairs, b.pending, b.seed = b.pairs[:0], false, 0 }
+func (b *lbfgs) forget() { b.pairs, b.pending, b.gamma = b.pairs[:0], false, 0 }
