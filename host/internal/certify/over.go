@@ -25,15 +25,20 @@ type varied struct {
 
 // namesOf returns the parameters that the flags ask for: those of --over, or else the step size, and with --epoch the length of an epoch.
 func namesOf(call *verb.Call, over string, epoch bool) (names []string, _ error) {
-	var free []string
+	var free, suggested []string
+	constants := []string{call.NameOf(sdk.TermCount), call.NameOf(sdk.Convexity), call.NameOf(sdk.Smoothness), call.NameOf(sdk.Noise)}
 	for _, p := range call.Method.Params {
-		if canVary(p) {
-			free = append(free, p.Name)
+		if !canVary(p) {
+			continue
+		}
+		// To choose a constant of the problem is allowed, but it only makes the problem easier.
+		if free = append(free, p.Name); !slices.Contains(constants, p.Name) {
+			suggested = append(suggested, p.Name)
 		}
 	}
-	choices := "it has no numbers to choose"
-	if len(free) > 0 {
-		choices = "--over takes any of " + strings.Join(free, ", ")
+	choices := "it has no numbers of its own to choose"
+	if len(suggested) > 0 {
+		choices = "--over takes any of " + strings.Join(suggested, ", ")
 	}
 	step := call.NameOf(sdk.StepSize)
 	if over == "" && !slices.Contains(free, step) {

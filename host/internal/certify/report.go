@@ -68,19 +68,20 @@ func (r *result) guarantee() string {
 	if !asked {
 		goal.Accuracy = exact.Frac(1, 1e6)
 	}
-	from := "From the distance " + goal.Distance.Short()
+	from := "From a start within " + goal.Distance.Short() + " of x*"
 	if t.System.Plan.FromState {
-		from = "From the distance D = " + goal.Distance.Short() + " of the whole state"
+		from = "From a state within D = " + goal.Distance.Short() + " of its fixed point"
 	}
+	bounded := fmt.Sprintf("%s, %s|x − x*|² is at most %s", from, proof.Expectation(r.method, ""), goal.Accuracy.Up(4))
 	switch steps := goal.Steps(t); {
 	case math.IsInf(steps, 1) && asked:
 		return fmt.Sprintf("The floor is above the accuracy %s, so no number of steps is guaranteed to reach that.", goal.Accuracy.Short())
 	case t.Floor.Sign() > 0 && !asked:
 		return ""
 	case steps == 0:
-		return fmt.Sprintf("%s, E|x − x*|² is at most %s from the start.", from, goal.Accuracy.Up(4))
+		return bounded + " at every step."
 	default:
-		return fmt.Sprintf("%s, E|x − x*|² is at most %s after %s.", from, goal.Accuracy.Up(4), r.costText(r.cost(steps), 4))
+		return bounded + " after " + r.costText(r.cost(steps), 4) + "."
 	}
 }
 
@@ -179,7 +180,7 @@ func (r *result) whyNot() string {
 	case r.Verdict == unbounded:
 		return "the worst case is unbounded as far as the classes' inequalities can tell: no finite bound on the measure follows from them."
 	case r.orbit != nil:
-		return fmt.Sprintf("the method does not converge from every state: there is %s. That its own start leads there is not proved.", r.orbit)
+		return fmt.Sprintf("the method does not converge from every state: there is %s. It is not proved that the method's own start leads to the cycle.", r.orbit)
 	case r.Verdict == tooSlow:
 		return fmt.Sprintf("the gap %s is false. On %s, the gap is %s.", r.askedText(), w.Instance, report.Digits(w.Gap, 7))
 	case r.Verdict == diverges && w.Gap == 0:

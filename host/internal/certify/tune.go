@@ -253,11 +253,11 @@ func (t *tuned) Cost() (cost float64, unit string) {
 	case !t.Certified:
 		return math.Inf(1), ""
 	case t.Bound != nil:
-		return *t.Bound, "L·|x_0 − x*|² after the horizon"
+		return *t.Bound, "bound after the horizon, in units of L·|x_0 − x*|²"
 	case t.AtMost != nil:
-		return *t.AtMost, "in the measure after the horizon"
+		return *t.AtMost, "bound on the measure after the horizon"
 	case t.TotalAtMost != nil:
-		return *t.TotalAtMost, "in the sum of the measure"
+		return *t.TotalAtMost, "bound on the sum of the measure"
 	case t.Theorem.Floor.Sign() > 0 && t.Steps != nil:
 		return *t.Steps, "iterations to the accuracy"
 	case t.PerDigit.Time > 0:

@@ -34,7 +34,11 @@ func (r *result) Report(page *report.Page) {
 	}
 	page.Heading("Accuracy (tolerance %s)", report.Number(r.found.Settings.Tolerance))
 	page.Row("constraint residual", report.Digits(r.Residual, 2))
-	page.Row("stationarity", report.Digits(r.Stationarity, 2))
+	stationarity := report.Digits(r.Stationarity, 2)
+	if r.problem.Bound != nil && r.Violation == nil {
+		stationarity += " (the tolerance applies to the gap instead)"
+	}
+	page.Row("stationarity", stationarity)
 	if r.problem.Bound != nil {
 		page.Row("gap to the bound", report.Digits(*r.problem.Bound-r.Objective, 2))
 	}
@@ -152,7 +156,7 @@ func writeArray(page *report.Page, v lagrangian.Value, about string) {
 	rows := input.Array{Shape: v.Shape[:len(v.Shape)-1]}
 	for i, count := 0, len(v.Data)/width; i < count; i++ {
 		if i == shownRows/2 && count > shownRows {
-			page.Row("", fmt.Sprintf("... --json has all %d rows", count))
+			page.Row("", fmt.Sprintf("... --json has all %d rows", count), "")
 			return
 		}
 		page.Row(v.Name+rows.Place(i), report.Vector(v.Data[i*width:(i+1)*width]), about)

@@ -118,6 +118,14 @@ func expected(m *firstorder.Method, quantity string) string {
 	return quantity
 }
 
+// Expectation returns E and what separates it from its argument, or nothing if the run does not depend on chance.
+func Expectation(m *firstorder.Method, separator string) string {
+	if m.Random() {
+		return "E" + separator
+	}
+	return ""
+}
+
 // Steps writes the length of a horizon.
 func Steps(m *firstorder.Method) string {
 	if m.Horizon == 1 {
@@ -136,7 +144,7 @@ func Claims(t *lmi.Theorem) []string {
 	start := "from the start " + n.Start()
 	switch L, usual := Smoothness(m); {
 	case usual:
-		return []string{fmt.Sprintf("E %s(x_N) − %[1]s(x*) ≤ %s·L·|x_0 − x*|²", notation.Of(m).Objective(), t.Bound.Div(L).Up(digits)),
+		return []string{fmt.Sprintf(Expectation(m, " ")+"%s(x_N) − %[1]s(x*) ≤ %s·L·|x_0 − x*|²", notation.Of(m).Objective(), t.Bound.Div(L).Up(digits)),
 			"where L = " + L.Short() + " and x_N is the output after " + Steps(m) + " " + start}
 	case m.Schedule == firstorder.Horizon:
 		return []string{measure(m) + " ≤ " + t.Bound.Up(digits), "after " + Steps(m) + " " + start}
@@ -145,7 +153,7 @@ func Claims(t *lmi.Theorem) []string {
 	}
 
 	gap, first := t.Gap.Down(digits), len(t.System.Plan.Stages)-1
-	bound, when := "E|x_k − x*|² ≤ %s·(1 − "+gap+")^%s%s", "where x_k is the output after k ≥ %d "+string(m.Schedule)+"s "
+	bound, when := Expectation(m, "")+"|x_k − x*|² ≤ %s·(1 − "+gap+")^%s%s", "where x_k is the output after k ≥ %d "+string(m.Schedule)+"s "
 	if m.Schedule == firstorder.Flow {
 		bound, when = "|x(t) − x*|² ≤ %s·exp(−"+gap+"·t)%.0s%s", "where x(t) is the output at any time t ≥ %d "
 	}
