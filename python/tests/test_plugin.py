@@ -65,6 +65,21 @@ def test_each_source_of_derivatives(how):
     np.testing.assert_allclose(solve(**how).theta.theta, [0.4, 0.8], atol=1e-7)
 
 
+def test_a_problem_needs_no_state():
+    Path("plain.py").write_text("""
+from lurie.plugin import Plugin, Problem
+plugin = Plugin("plain")
+
+@plugin.problem()
+def plain():
+    return Problem(parameters=dict(a=0.0, b=0.0), objective=lambda a, b: -((a - 1) ** 2) - (a + b) ** 2)
+
+plugin.serve()
+""")
+    theta = lurie.solve("plain", plugin="plain.py").theta
+    assert (theta.a, theta.b) == pytest.approx((1, -1), abs=1e-6)
+
+
 def test_a_frame_reaches_the_plugin_and_its_key_comes_before_a_flag():
     result = solve(goal=pd.DataFrame({"at": [5.0, -5.0]}), seed=3)
     np.testing.assert_allclose(result.theta.theta, [2, -2], atol=1e-7)

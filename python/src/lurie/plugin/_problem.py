@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ DIFFERENCE_STEP = 6e-6
 ADVICE = "lurie solves to 1e-8, so compute in float64 throughout."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Problem:
     """Maximise objective(x, θ) subject to x = f(x, θ).
 
@@ -25,10 +25,11 @@ class Problem:
     If they compute with JAX, it differentiates them. Otherwise central differences do, unless `jacobian` is given.
     """
 
-    states: Mapping[str, Any]
     parameters: Mapping[str, Any]
     objective: Callable[..., Any]
-    f: Callable[..., Any]
+    #: Without states, the objective is maximised over the parameters alone, and there is no f.
+    states: Mapping[str, Any] = field(default_factory=dict)
+    f: Callable[..., Any] = lambda **_: {}
     #: Returns the derivatives of the objective, in row 0, and of f, by the states and then the parameters, flattened.
     jacobian: Callable[..., Any] | None = None
     #: The size of a cautious step in θ.
@@ -99,10 +100,10 @@ class Callbacks:
         """Returns the objective, and the next value of each state."""
         objective, following = self.problem.objective(**self.split(z)), self.problem.f(**self.split(z))
         names = list(self.problem.states)
-        if not isinstance(following, Mapping):
+        if names and not isinstance(following, Mapping):
             following = {names[0]: following}
-        if set(following) != set(names):
-            raise ValueError(f"f must return a dict with the keys {names}")
+        if not isinstance(following, Mapping) or set(following) != set(names):
+            raise ValueError(f"f must return the next value of each state in {names}, as a dict if there are several")
         wanted = [("objective", objective, ())] + [(f"f for {n}", following[n], self.initial[n].shape) for n in names]
         for name, value, shape in wanted:
             if (got := getattr(value, "shape", None) or ()) != shape and not isinstance(value, list | tuple):
