@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lurie-toolbox/lurie/core/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/input"
 )
 
 // MaxEpisodes limits Sampling.Episodes.
@@ -32,7 +32,7 @@ func checkNumbers(data []float64, shape []int) error {
 		return fmt.Errorf("%d numbers do not fill shape %v", len(data), shape)
 	}
 	for i, v := range data {
-		if !dense.Finite(v) {
+		if !input.Finite(v) {
 			return fmt.Errorf("entry %d is %v", i, v)
 		}
 	}
@@ -72,13 +72,13 @@ func (p *Problem) checkVariables() error {
 
 func (p *Problem) checkSettings() error {
 	switch {
-	case !dense.Finite(p.Scale) || p.Scale < 0:
+	case !input.Finite(p.Scale) || p.Scale < 0:
 		return fmt.Errorf("the scale is %v", p.Scale)
-	case p.Bound != nil && !dense.Finite(*p.Bound):
+	case p.Bound != nil && !input.Finite(*p.Bound):
 		return fmt.Errorf("the bound is %v", *p.Bound)
 	case p.Stages < 0:
 		return fmt.Errorf("there are %d stages", p.Stages)
-	case !dense.Finite(p.Annealing...):
+	case !input.Finite(p.Annealing...):
 		return errors.New("an annealing value is not finite")
 	}
 	return nil
@@ -214,7 +214,7 @@ func (p *Problem) checkSampling() error {
 	mass := make([]float64, m.States*m.Actions)
 	for i, e := range m.Edges {
 		if min(e.State, e.Action, e.Next) < 0 || max(e.State, e.Next) >= m.States || e.Action >= m.Actions ||
-			!(e.Probability >= 0) || !dense.Finite(e.Reward) {
+			!(e.Probability >= 0) || !input.Finite(e.Reward) {
 			return fmt.Errorf("edge %d of the sampled MDP is out of range", i)
 		}
 		mass[e.State*m.Actions+e.Action] += e.Probability

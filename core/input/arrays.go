@@ -4,6 +4,7 @@ package input
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -122,4 +123,10 @@ func shapeName(shape []int) string {
 		return "one number"
 	}
 	return "an array of shape " + Brackets(shape)
+}
+
+// Finite reports whether x holds no infinity and no NaN. It serves the descriptions, which every
+// plugin links, and which therefore keep clear of the engines' kernels and linear algebra.
+func Finite(x ...float64) bool {
+	return !slices.ContainsFunc(x, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) })
 }

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lurie-toolbox/lurie/core/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/input"
 )
 
 // Limits on a description, far above what any engine can run.
@@ -38,7 +38,7 @@ func (s *System) checkShapes() error {
 		return fmt.Errorf("the shared matrix has %d numbers, not %d", len(s.Shared), s.Blocks*s.Blocks)
 	case len(s.Vectors)%s.Width != 0:
 		return fmt.Errorf("the pool of %d numbers is not made of vectors of %d", len(s.Vectors), s.Width)
-	case !dense.Finite(s.X0...) || !dense.Finite(s.Shared...) || !dense.Finite(s.Vectors...):
+	case !input.Finite(s.X0...) || !input.Finite(s.Shared...) || !input.Finite(s.Vectors...):
 		return errors.New("x0, the shared matrix or a vector is not finite")
 	case !isLaw(s.Start):
 		return errors.New("the start is not a probability distribution")
@@ -71,7 +71,7 @@ func (s *System) checkEdges() error {
 			return fmt.Errorf("edge %d has probability %g", i, e.Probability)
 		}
 		for _, term := range e.Terms {
-			if !dense.Finite(term.C) || !s.validParts(term.U) || !s.validParts(term.V) {
+			if !input.Finite(term.C) || !s.validParts(term.U) || !s.validParts(term.V) {
 				return fmt.Errorf("edge %d has a term that is not finite or names a block or vector that does not exist", i)
 			}
 		}
@@ -91,7 +91,7 @@ func (s *System) checkMemory() error {
 		return fmt.Errorf("%d step sizes are named for %d blocks", len(s.StepSizes), s.Blocks)
 	}
 	for i, e := range s.Edges {
-		if t := e.Trace; t != nil && (!s.Centre || !s.hasVector(int(t.Vector)) || !dense.Finite(t.Decay+t.Gain+t.Emphasis+t.Follow) || min(t.Decay, t.Follow) < 0) {
+		if t := e.Trace; t != nil && (!s.Centre || !s.hasVector(int(t.Vector)) || !input.Finite(t.Decay+t.Gain+t.Emphasis+t.Follow) || min(t.Decay, t.Follow) < 0) {
 			return fmt.Errorf("the trace on edge %d is not a learner's, is not finite, decays by a negative factor or names no vector", i)
 		}
 		for _, c := range e.Copies {
@@ -111,7 +111,7 @@ func (s *System) checkMemory() error {
 
 func (s *System) validParts(parts []Part) bool {
 	for _, p := range parts {
-		if p.Block < 0 || int(p.Block) >= s.Blocks || !p.IsTrace() && !s.hasVector(int(p.Vector)) || !dense.Finite(p.Scale) {
+		if p.Block < 0 || int(p.Block) >= s.Blocks || !p.IsTrace() && !s.hasVector(int(p.Vector)) || !input.Finite(p.Scale) {
 			return false
 		}
 	}
@@ -133,7 +133,7 @@ func (s *System) checkTarget() error {
 		return errors.New("the target's states and actions do not match its feature vectors")
 	case len(t.Ratios) != len(s.Edges) || len(t.Rewards) != len(s.Edges):
 		return errors.New("the target needs a ratio and a reward for each edge")
-	case !dense.Finite(t.Ratios...) || !dense.Finite(t.Rewards...) || slices.Min(t.Ratios) < 0:
+	case !input.Finite(t.Ratios...) || !input.Finite(t.Rewards...) || slices.Min(t.Ratios) < 0:
 		return errors.New("a ratio or reward of the target is not finite, or a ratio is negative")
 	}
 	out := make([]float64, s.Nodes())
