@@ -250,7 +250,7 @@ func TestABoundIsScaledOnlyWhereThatIsTrue(t *testing.T) {
 	m.Problem.Class, m.Oracles[0].Weight = new(m.Oracles[0].Class), one.Shift(-1)
 	m.End.Total = m.End.Total.Times(one.Shift(-1))
 	theorem, err := dissipation.Certify(t.Context(), m, dissipation.Settings{Bare: true})
-	if theorem == nil || !strings.HasPrefix(proof.Claims(theorem)[0], "E g2(x_N) − g2(x*) ≤") {
+	if theorem == nil || !strings.HasPrefix(proof.Claims(theorem)[0], "g2(x_N) − g2(x*) ≤") {
 		t.Errorf("a bound on g/2 is not stated as one (%v)", err)
 	}
 }
