@@ -4,11 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // The constants here are bounds that hold in spite of rounding. They rest on one fact: a sum
@@ -44,7 +41,7 @@ func (p *Problem) LeastCurvature() float64 {
 	if p.Loss != Squared || width > min(n, MaxGramFeatures) {
 		return 0
 	}
-	gram, depth := p.gram()
+	gram, depth := p.gram(nil)
 	allowance := epsilon * (float64(depth+2)*float64(p.longestRow()) + float64(width+2)*float64(width+2))
 	factor := func(share, shift float64) (*mat.Cholesky, bool) {
 		const underflow = 1e-250 // under this, products lose more than the allowance
@@ -88,37 +85,6 @@ func (p *Problem) longestRow() (entries int) {
 		entries = max(entries, len(values))
 	}
 	return entries
-}
-
-// gram returns AᵀA, and the most operations that a term of it has passed through.
-func (p *Problem) gram() (product []float64, depth int) {
-	const (
-		blockRows = 512
-		gemmSpeed = 25 // multiplications in a dense product, in the time of a scattered one
-	)
-	n, width := p.Rows.Count, p.Rows.Width
-	product = make([]float64, width*width)
-	if density := float64(len(p.Rows.Columns)) / float64(n) / float64(width); p.Rows.Sparse() && gemmSpeed*density*density < 1 {
-		for i := range p.Labels {
-			values, columns := p.Rows.Row(i)
-			for k, column := range columns {
-				p.AddRow(product[int(column)*width:], values[k], i)
-			}
-		}
-		return product, n
-	}
-	// Summing by blocks of rows keeps the sums shallow.
-	rows, part := make([]float64, min(n, blockRows)*width), make([]float64, width*width)
-	for first := 0; first < n; first += blockRows {
-		block := kernel.Matrix(min(blockRows, n-first), width, rows)
-		clear(rows)
-		for i := range block.Rows {
-			p.AddRow(rows[i*width:(i+1)*width], 1, first+i)
-		}
-		kernel.Gemm(blas.Trans, blas.NoTrans, 1, block, block, 0, kernel.Matrix(width, width, part))
-		floats.Add(product, part)
-	}
-	return product, min(n, blockRows) + n/blockRows + 1
 }
 
 // GradientNoise returns an upper bound on the mean of |∇fᵢ(x*)|², where fᵢ includes the

@@ -23,6 +23,8 @@ const (
 	// farDecrease of g, and then to tightShare. A loose solve misses directions of low
 	// curvature, so only a tight one may end the search.
 	looseShare, tightShare, farDecrease = 0.05, 1e-6, 1e-7
+	// A step that promises less than this share of g leaves the diagonal good enough to precondition with.
+	staleDecrease = 1e-2
 	// A step this short beside x leaves an error, after it, at the level of rounding.
 	negligibleStep = 1e-10
 )
@@ -41,19 +43,22 @@ func (p *Problem) Minimize(ctx context.Context) ([]float64, error) {
 type Solver struct {
 	// Centre is 0 at first. Moving it makes the minimiser a proximal step.
 	Centre []float64
-	// Passes counts the gradients and the products with the Hessian so far, which cost alike.
+	// Passes counts the gradients and the products with the Hessian so far, which cost alike,
+	// and for each factorisation of the Hessian as many as cost the same.
 	Passes int64
 
-	problem                                 *Problem
-	weights                                 []float64
-	diagonal, gradient, step, scaled, trial []float64
-	inner                                   krylov.ConjugateGradient
-	face                                    face
+	problem                       *Problem
+	predictions, weights          []float64 // for each row; the first are those of the last objective
+	gradient, step, scaled, trial []float64
+	preconditioner
+	inner krylov.ConjugateGradient
+	face  face
 }
 
 // NewSolver returns a solver, which one goroutine can use again and again.
 func NewSolver(p *Problem) *Solver {
-	s := &Solver{problem: p, face: newFace(p), weights: make([]float64, p.Rows.Count)}
+	s := &Solver{problem: p, face: newFace(p), predictions: make([]float64, p.Rows.Count), weights: make([]float64, p.Rows.Count)}
+	s.price, s.inner.Precondition = p.factorPrice(), s.precondition
 	for _, v := range []*[]float64{&s.Centre, &s.diagonal, &s.gradient, &s.step, &s.scaled, &s.trial} {
 		*v = make([]float64, p.Rows.Width)
 	}
@@ -64,9 +69,11 @@ func NewSolver(p *Problem) *Solver {
 func (s *Solver) Minimize(ctx context.Context, x []float64) error {
 	value, lastPromise := s.objective(x), math.Inf(1)
 	rounding := epsilon * epsilon * value // of an objective that reaches 0
-	share, blocked := looseShare, false
+	share, blocked, moved := looseShare, false, true
 	for k := range maxNewtonSteps + stepsPerFeature*len(s.face) {
-		s.linearize(x)
+		if s.linearize(x); moved {
+			s.findDiagonal()
+		}
 		complete := s.face.choose(x, s.gradient, s.problem.L1, !blocked)
 		promise, err := s.newtonStep(ctx, share, s.damping(value))
 		if err != nil {
@@ -76,6 +83,7 @@ func (s *Solver) Minimize(ctx context.Context, x []float64) error {
 			break
 		}
 		value, blocked = s.search(x, value, promise)
+		moved = promise > staleDecrease*value
 		if share == looseShare {
 			if promise <= farDecrease*value || s.problem.Loss == Squared && s.face == nil || k >= looseSteps && !blocked {
 				share = tightShare
@@ -96,7 +104,7 @@ func (s *Solver) Minimize(ctx context.Context, x []float64) error {
 
 func (s *Solver) objective(x []float64) float64 {
 	offset := floats.SubTo(s.scaled, x, s.Centre)
-	return s.problem.meanLoss(x) + s.problem.Lambda/2*floats.Dot(offset, offset) + s.problem.lasso(x)
+	return s.problem.meanLoss(x, s.predictions) + s.problem.Lambda/2*floats.Dot(offset, offset) + s.problem.lasso(x)
 }
 
 // search moves x along the step until g falls enough. It returns g there, and whether a coordinate was stopped at 0.
@@ -120,50 +128,47 @@ func (s *Solver) search(x []float64, value, promise float64) (next float64, bloc
 // newtonStep solves (H + damping·diag H)·step = ∇g(x), and returns stepᵀ∇g(x), twice the decrease to expect.
 func (s *Solver) newtonStep(ctx context.Context, share, damping float64) (float64, error) {
 	// Width steps would do in exact arithmetic. In floats conjugacy is lost.
-	s.inner.Tolerance, s.inner.Steps, s.inner.Diagonal = share, 100+10*min(len(s.step), len(s.weights)), s.diagonal
-	copy(s.step, s.gradient)
-	s.inner.Solve(func(dst, v []float64) bool {
-		s.multiply(dst, v, damping)
-		return ctx.Err() == nil
-	}, s.step)
+	s.inner.Tolerance, s.inner.Steps = share, 100+10*min(len(s.step), len(s.weights))
+	solve := func(mayFactor bool) (interrupted bool) {
+		products := 0
+		copy(s.step, s.gradient)
+		s.inner.Solve(func(dst, v []float64) bool {
+			if products++; mayFactor && products > fewProducts && s.payRent() {
+				interrupted = true
+				return false
+			}
+			s.multiply(dst, v, damping)
+			return ctx.Err() == nil
+		}, s.step)
+		return interrupted
+	}
+	if solve(true) {
+		s.factorize(damping)
+		solve(false)
+	}
 	return floats.Dot(s.step, s.gradient), ctx.Err()
 }
 
-// linearize sets the gradient of all but the lasso term, the weights and the Hessian's diagonal.
+// linearize sets the gradient of all but the lasso term, and the weights. The last objective must have been that of x.
 func (s *Solver) linearize(x []float64) {
-	p := s.problem
+	p, share := s.problem, 1/float64(s.problem.Rows.Count)
 	s.Passes++
+	for i, t := range s.predictions {
+		s.predictions[i], s.weights[i] = p.Loss.Slope(t, p.Labels[i]), share*p.Loss.curvature(t)
+	}
 	clear(s.gradient)
-	clear(s.diagonal)
-	for i, b := range p.Labels {
-		t := p.Predict(i, x)
-		p.AddRow(s.gradient, p.Loss.Slope(t, b), i)
-		weight := p.Loss.curvature(t) / float64(p.Rows.Count)
-		s.weights[i] = weight
-		values, columns := p.Rows.Row(i)
-		for k, a := range values {
-			if columns != nil {
-				k = int(columns[k])
-			}
-			s.diagonal[k] += weight * a * a
-		}
+	for first := 0; first < len(s.predictions); first += batch {
+		p.addRows(s.gradient, first, s.predictions[first:min(first+batch, len(s.predictions))])
 	}
-	floats.Scale(1/float64(p.Rows.Count), s.gradient)
+	floats.Scale(share, s.gradient)
 	floats.AddScaled(s.gradient, p.Lambda, floats.SubTo(s.scaled, x, s.Centre))
-	for k, d := range s.diagonal {
-		if s.diagonal[k] = d + p.Lambda; s.diagonal[k] == 0 {
-			s.diagonal[k] = 1 // a feature that no sample has
-		}
-	}
 }
 
 func (s *Solver) multiply(dst, v []float64, damping float64) {
 	p := s.problem
 	s.Passes++
 	floats.ScaleTo(dst, p.Lambda, v)
-	for i, weight := range s.weights {
-		p.AddRow(dst, weight*p.Predict(i, v), i)
-	}
+	p.addThroughRows(dst, v, func(first int, t []float64) { floats.Mul(t, s.weights[first:][:len(t)]) })
 	for k, sign := range s.face {
 		dst[k] = sign * sign * (dst[k] + damping*s.diagonal[k]*v[k])
 	}

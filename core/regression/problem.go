@@ -53,39 +53,9 @@ type Problem struct {
 	L1     float64
 }
 
-// DenseRows returns a matrix of zeros, in memory that suits drawing rows at random.
-func DenseRows(count, width int) input.Rows {
-	return input.Rows{Count: count, Width: width, Values: kernel.Scattered(count * width)}
-}
-
-// Predict returns aᵢᵀx.
-func (p *Problem) Predict(i int, x []float64) float64 {
-	values, columns := p.Rows.Row(i)
-	if !p.Rows.Sparse() {
-		return kernel.Dot(values, x)
-	}
-	sum := 0.0
-	for k, column := range columns {
-		sum += values[k] * x[column]
-	}
-	return sum
-}
-
-// AddRow adds scale·aᵢ to dst.
-func (p *Problem) AddRow(dst []float64, scale float64, i int) {
-	values, columns := p.Rows.Row(i)
-	if !p.Rows.Sparse() {
-		kernel.Axpy(scale, values, dst)
-		return
-	}
-	for k, column := range columns {
-		dst[column] += scale * values[k]
-	}
-}
-
 // Objective returns g(x).
 func (p *Problem) Objective(x []float64) float64 {
-	return p.meanLoss(x) + p.Lambda/2*floats.Dot(x, x) + p.lasso(x)
+	return p.meanLoss(x, nil) + p.Lambda/2*floats.Dot(x, x) + p.lasso(x)
 }
 
 func (p *Problem) lasso(x []float64) float64 {
@@ -95,28 +65,32 @@ func (p *Problem) lasso(x []float64) float64 {
 	return p.L1 * floats.Norm(x, 1)
 }
 
-func (p *Problem) meanLoss(x []float64) float64 {
+// meanLoss also stores the predictions, unless they are nil.
+func (p *Problem) meanLoss(x, predictions []float64) float64 {
 	// A compensated sum keeps g − g* meaningful down to the last digits of g.
 	sum, lost := 0.0, 0.0
+	var buffer [batch]float64
 	for first := 0; first < p.Rows.Count; first += batch {
-		term := p.totalLoss(x, first, min(first+batch, p.Rows.Count)) - lost
+		t := buffer[:min(batch, p.Rows.Count-first)]
+		if predictions != nil {
+			t = predictions[first:][:len(t)]
+		}
+		p.predictRows(t, first, x)
+		term := p.Loss.total(t, p.Labels[first:]) - lost
 		next := sum + term
 		sum, lost = next, (next-sum)-term
 	}
 	return sum / float64(p.Rows.Count)
 }
 
-// batch is how many rows share one logarithm, which costs more than all else on a short row.
-const batch = 16
-
-func (p *Problem) totalLoss(x []float64, first, end int) float64 {
+func (l Loss) total(predictions, labels []float64) float64 {
 	sum, product := 0.0, 0.0 // product is Π(1 + exp(−|t|)) − 1
-	for i := first; i < end; i++ {
-		if t, b := p.Predict(i, x), p.Labels[i]; p.Loss == Squared {
+	for i, t := range predictions {
+		if b := labels[i]; l == Squared {
 			sum += (t - b) * (t - b)
 		} else {
-			sum += max(-b*t, 0)
-			product += (1 + product) * kernel.Exp(-math.Abs(t))
+			e := kernel.Exp(-math.Abs(t))
+			sum, product = sum+max(-b*t, 0), product*(1+e)+e
 		}
 	}
 	return sum + math.Log1p(product)
@@ -125,9 +99,11 @@ func (p *Problem) totalLoss(x []float64, first, end int) float64 {
 // Gradient sets dst to the gradient at x of the mean loss plus (ridge/2)|x|².
 func (p *Problem) Gradient(dst, x []float64, ridge float64) {
 	clear(dst)
-	for i, b := range p.Labels {
-		p.AddRow(dst, p.Loss.Slope(p.Predict(i, x), b), i)
-	}
+	p.addThroughRows(dst, x, func(first int, t []float64) {
+		for k, b := range p.Labels[first:][:len(t)] {
+			t[k] = p.Loss.Slope(t[k], b)
+		}
+	})
 	floats.Scale(1/float64(p.Rows.Count), dst)
 	floats.AddScaled(dst, ridge, x)
 }

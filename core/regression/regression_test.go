@@ -147,3 +147,29 @@ func TestGradientNoiseHoldsFromAnyPoint(t *testing.T) {
 		}
 	}
 }
+
+// With the diagonal alone, features this alike take thousands of passes.
+func TestCorrelatedFeaturesTakeFewPasses(t *testing.T) {
+	const n, width = 600, 100
+	r := rand.New(rand.NewPCG(6, 6))
+	rows, labels := regression.DenseRows(n, width), make([]float64, n)
+	for i := range labels {
+		x, slope := 0.0, 0.0
+		for j := range width {
+			slope += r.NormFloat64() / width
+			x += slope / 10
+			rows.Values[i*width+j] = x
+		}
+		labels[i] = math.Copysign(1, x+r.NormFloat64())
+	}
+	for _, loss := range []regression.Loss{regression.Squared, regression.Logistic} {
+		for _, l1 := range []float64{0, 1e-7} {
+			p := &regression.Problem{Rows: rows, Labels: labels, Loss: loss, Lambda: 1e-8, L1: l1}
+			solver, x := regression.NewSolver(p), make([]float64, width)
+			err := solver.Minimize(t.Context(), x)
+			if v := violation(p, x, solver.Centre); err != nil || v > 1e-12 || l1 == 0 && solver.Passes > 150 {
+				t.Errorf("loss %v, l1 = %g: %v after %d passes, missing by %g", loss, l1, err, solver.Passes, v)
+			}
+		}
+	}
+}

@@ -4,15 +4,17 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // lazyFeatures hold a lazy rule's x and d in place of their registers, while they are active.
 type lazyFeatures struct {
 	active     bool
-	now        int // steps since they became active
-	cells      []feature
-	stamps     []int32 // the step before which each x had its value
-	prediction float64 // aᵢᵀx, for the row that is being read
+	now        int          // steps since they became active
+	cells      kernel.Pairs // x and d
+	stamps     []int32      // the step before which each x had its value
+	prediction float64      // aᵢᵀx, for the row that is being read
 
 	// For an epoch's average, the sum of the last count values of x is summed.keep·x + summed.total·d − early.
 	// What a step adds is carried back to the start, and early takes it out of the values before that step.
@@ -21,8 +23,9 @@ type lazyFeatures struct {
 	early  []float64
 }
 
-// A feature has both its numbers in one cache line.
 type feature struct{ x, push float64 }
+
+func (f *lazyFeatures) at(j int) feature { return feature{f.cells[j][0], f.cells[j][1]} }
 
 func (m *machine) lazyStep(mode *lazyMode) {
 	f := &m.features
@@ -63,7 +66,7 @@ func (m *machine) activate() {
 		f.early = append(f.early[:0], make([]float64, width)...)
 	}
 	for j, push := range m.view(&m.lazy.push) {
-		f.cells = append(f.cells, feature{m.value[m.lazy.moving][j], push})
+		f.cells = append(f.cells, [2]float64{m.value[m.lazy.moving][j], push})
 	}
 }
 
@@ -73,7 +76,8 @@ func (m *machine) settle() {
 	if !f.active {
 		return
 	}
-	for j, cell := range f.cells {
+	for j := range f.cells {
+		cell := f.at(j)
 		m.value[m.lazy.moving][j] = m.lazy.after(cell, f.now-int(f.stamps[j]))
 		if m.lazy.carried {
 			t := m.lazy.push.vectors[0]
@@ -82,7 +86,8 @@ func (m *machine) settle() {
 	}
 	if f.count > 0 {
 		average, total := m.value[m.average], m.totalWeight+f.count
-		for j, cell := range f.cells {
+		for j := range f.cells {
+			cell := f.at(j)
 			average[j] = (m.totalWeight*average[j] + f.summed.keep*cell.x + f.summed.total*cell.push - f.early[j]) / total
 		}
 		m.totalWeight = total
@@ -101,43 +106,29 @@ func (f *lazyFeatures) addToAverage(r *lazyRule) {
 func (f *lazyFeatures) predict(r *lazyRule, values []float64, columns []int32) (product float64) {
 	values = values[:len(columns)]
 	if r.cut == 0 {
-		x, push := products(f.cells, values, columns)
+		x, push := f.cells.Dot(values, columns)
 		return r.powers[f.now].keep*x + r.powers[f.now].total*push
 	}
 	cells, stamps, now := f.cells, f.stamps[:len(f.cells)], int32(f.now)
+	sparse := r.everyColumn == nil // or else no feature misses more than one step
 	for k, j := range columns {
-		cell, missed := cells[j], int(now-stamps[j])
+		cell, missed := feature{cells[j][0], cells[j][1]}, int(now-stamps[j])
 		x := r.keepingSign(cell, missed)
-		if r.crosses(cell, x) {
+		if sparse && r.crosses(cell, x) {
 			x = r.across(cell, missed)
 		}
-		cells[j].x, stamps[j] = x, now
+		cells[j][0], stamps[j] = x, now
 		product += values[k] * x
 	}
 	return product
 }
 
-func products(cells []feature, values []float64, columns []int32) (x, push float64) {
-	values = values[:len(columns)]
-	for k, j := range columns {
-		cell := &cells[j]
-		x += values[k] * cell.x
-		push += values[k] * cell.push
-	}
-	return x, push
-}
-
 // add adds multiples of a row to x and to d, as they are now.
 func (f *lazyFeatures) add(r *lazyRule, kick, turn float64, values []float64, columns []int32) {
 	if r.cut == 0 {
-		kick = (kick - r.powers[f.now].total*turn) / r.powers[f.now].keep
+		kick = (kick - r.powers[f.now].total*turn) * (1 / r.powers[f.now].keep) // the division need not wait for the slope
 	}
-	cells, values := f.cells, values[:len(columns)]
-	for k, j := range columns {
-		cell, a := &cells[j], values[k]
-		cell.x += kick * a
-		cell.push += turn * a
-	}
+	f.cells.Add(kick, turn, values, columns)
 	if r.averaged {
 		early := f.summed.keep*kick + f.summed.total*turn
 		for k, j := range columns {

@@ -202,11 +202,11 @@ func (c trial) compile(t interface{ Fatal(...any) }, p *regression.Problem) *Pro
 // output runs a program, and looks at it now and then on the way, as a plan does.
 func output(p *Program, seed uint64, steps int) []float64 {
 	m := newMachine(context.Background(), func(err error) { panic(err) }, p, stream(seed, 0))
-	for k := range steps {
-		if m.advance(); k%1500 == 20 {
-			m.estimate()
-		}
+	for k := 21; k <= steps; k += 1500 {
+		m.advanceTo(int64(k))
+		m.estimate()
 	}
+	m.advanceTo(int64(steps))
 	return m.estimate()
 }
 
@@ -273,7 +273,7 @@ func TestMissedStepsAgainstALoop(t *testing.T) {
 		for _, start := range []float64{-30, -1, -0.05, 0, 0.02, 0.7, 11} {
 			push := rapid.Float64Range(-2, 2).Draw(t, "push") * (cut + 0.01)
 			for k, x := 0, start; k < len(r.powers); k++ {
-				f := lazyFeatures{cells: []feature{{start, push}}, stamps: []int32{0}, now: k}
+				f := lazyFeatures{cells: [][2]float64{{start, push}}, stamps: []int32{0}, now: k}
 				if got := f.predict(r, []float64{1}, []int32{0}); math.Abs(got-x) > 1e-12*(30+math.Abs(x)) {
 					t.Fatalf("from %v, after %d steps: got %v, want %v", start, k, got, x)
 				}
@@ -395,9 +395,8 @@ func BenchmarkStep(b *testing.B) {
 				lazy := program.steps[0].modes[0].lazy != nil
 				b.Run(fmt.Sprintf("%v,l1=%g,lazy=%t", shape, l1, lazy), func(b *testing.B) {
 					m := newMachine(b.Context(), nil, program, stream(0, 0))
-					for b.Loop() {
-						m.advance()
-					}
+					b.ResetTimer()
+					m.advanceTo(int64(b.N))
 				})
 				if !lazy {
 					break

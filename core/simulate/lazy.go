@@ -60,7 +60,7 @@ const (
 // findLazyRule takes the rule from the likeliest mode, and marks each mode that follows it.
 func (p *Program) findLazyRule(steps []resolved) {
 	rows, m := &p.problem.Rows, p.method
-	if entries := float64(p.batch) * float64(max(len(rows.Values), len(rows.Columns))) / float64(rows.Count); entries > fewEntries+lazyShare*float64(rows.Width) ||
+	if float64(p.batch)*p.problem.Entries() > fewEntries+lazyShare*float64(rows.Width) ||
 		len(steps) > 1 || m.Schedule == firstorder.Flow || slices.Contains(p.scalar, false) {
 		return
 	}
@@ -107,6 +107,7 @@ func (p *Program) findLazyRule(steps []resolved) {
 		rule.everyColumn = append(rule.everyColumn, int32(j))
 	}
 	p.lazy = rule
+	p.findStreak()
 }
 
 func newLazyRule(keep, cut float64, mostMissed int) *lazyRule {

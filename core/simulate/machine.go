@@ -78,6 +78,22 @@ func (m *machine) estimate() []float64 {
 	return m.estimated
 }
 
+// stepsPerCheck is how often a loop of cheap steps looks for a cancellation.
+const stepsPerCheck = 256
+
+// advanceTo takes steps until a time, or until the run is cancelled.
+func (m *machine) advanceTo(time int64) {
+	for m.time < time && m.ctx.Err() == nil {
+		until, checked := min(time, m.time+stepsPerCheck), m.evaluations
+		if m.advance(); m.streak != nil {
+			m.continueStreak(until)
+		}
+		for m.time < until && m.evaluations-checked <= stepsPerCheck {
+			m.advance()
+		}
+	}
+}
+
 // advance takes one step of the method's schedule.
 func (m *machine) advance() {
 	switch {

@@ -31,6 +31,7 @@ type Program struct {
 	end      []query
 	output   sum
 	lazy     *lazyRule // nil if every step goes through all features
+	streak   *streak   // nil unless every step is one simple lazy step
 	averaged sum
 	restart  []assignment
 	theta    float64 // by which the weights of the average grow

@@ -146,22 +146,15 @@ func (p *Program) plan(epochs int) []Record {
 	return append(plan, Record{Epoch: epochs, Steps: last})
 }
 
-// stepsPerCheck is how often a loop of cheap steps looks for a cancellation.
-const stepsPerCheck = 256
-
 // follow takes the steps of a plan, and returns it filled in.
 func (m *machine) follow(plan []Record, minimizer []float64, tick func()) []Record {
 	records, overflowed := slices.Clone(plan), false
 	for k := range records {
 		r := &records[k]
-		for checked := m.evaluations; m.time < r.Steps && !overflowed; m.advance() {
-			if m.time%stepsPerCheck == 0 || m.evaluations-checked > stepsPerCheck {
-				if checked = m.evaluations; m.ctx.Err() != nil {
-					return nil
-				}
-			}
-		}
 		if !overflowed {
+			if m.advanceTo(r.Steps); m.ctx.Err() != nil {
+				return nil
+			}
 			x := m.estimate()
 			r.Objective, r.Distance = m.problem.Objective(x), math.Pow(floats.Distance(x, minimizer, 2), 2)
 			overflowed = !(r.Objective+r.Distance <= math.MaxFloat64)

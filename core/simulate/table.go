@@ -64,7 +64,7 @@ func (m *machine) write(row []float64, rule *assignment) {
 
 func (m *machine) fillTable() {
 	n := m.problem.Rows.Count
-	m.table = table{cells: kernel.Scattered(n * m.stride), fresh: make([]float64, m.batch*m.stride)}
+	m.table = table{cells: kernel.Scattered[float64](n * m.stride), fresh: make([]float64, m.batch*m.stride)}
 	if m.drift != nil {
 		m.table.stamps = make([]int64, n)
 	}

@@ -21,6 +21,14 @@ func dot(x, y []float64) float64 {
 	return dotGo(x, y)
 }
 
+// shortRow is the longest row for which a product, with one lane in use, beats a call of dot.
+func shortRow() int {
+	if useAVX2 {
+		return 20
+	}
+	return 0
+}
+
 func axpy(alpha float64, x, y []float64) {
 	switch {
 	case useAVX512:

@@ -4,6 +4,8 @@ package kernel
 
 func dot(x, y []float64) float64 { return dotGo(x, y) }
 
+func shortRow() int { return 0 }
+
 func axpy(alpha float64, x, y []float64) { axpyGo(alpha, x, y) }
 
 func shrink(threshold float64, x []float64) { shrinkGo(threshold, x) }

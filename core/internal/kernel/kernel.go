@@ -40,6 +40,17 @@ func Matrix(rows, cols int, data []float64) blas64.General {
 // Mul sets C = A B.
 func Mul(c, a, b blas64.General) { Gemm(blas.NoTrans, blas.NoTrans, 1, a, b, 0, c) }
 
+// MulVec sets dst = A x.
+func MulVec(dst []float64, a blas64.General, x []float64) {
+	if a.Cols <= shortRow() {
+		Mul(Matrix(a.Rows, 1, dst), a, Matrix(a.Cols, 1, x))
+		return
+	}
+	for i := range a.Rows {
+		dst[i] = dot(a.Data[i*a.Stride:][:a.Cols], x[:a.Cols])
+	}
+}
+
 // Gemm sets C = alpha op(A) op(B) + beta C, as [blas64.Gemm] does, but allows empty
 // matrices. A transposed A is free; a transposed B costs a copy.
 func Gemm(tA, tB blas.Transpose, alpha float64, a, b blas64.General, beta float64, c blas64.General) {

@@ -3,4 +3,4 @@
 package kernel
 
 // Scattered returns n zeros that will be read in no order.
-func Scattered(n int) []float64 { return make([]float64, n) }
+func Scattered[T any](n int) []T { return make([]T, n) }

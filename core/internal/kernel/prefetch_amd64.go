@@ -5,4 +5,7 @@
 package kernel
 
 //go:noescape
-func prefetch(first *byte, bytes int)
+func prefetch(values []float64, columns []int32)
+
+//go:noescape
+func prefetchEach(x *byte, indices []int)

@@ -4,17 +4,57 @@
 
 #include "textflag.h"
 
-// func prefetch(first *byte, bytes int)
+// func prefetch(values []float64, columns []int32)
 // Requires: MMX+
-TEXT ·prefetch(SB), NOSPLIT, $0-16
-	MOVQ first+0(FP), AX
-	MOVQ bytes+8(FP), CX
-	ADDQ AX, CX
-	ANDQ $-64, AX
+TEXT ·prefetch(SB), NOSPLIT, $0-48
+	MOVQ  values_base+0(FP), AX
+	MOVQ  values_len+8(FP), CX
+	TESTQ CX, CX
+	JZ    valuesDone
+	LEAQ  (AX)(CX*8), CX
 
-line:
+valuesTurn:
 	PREFETCHT0 (AX)
 	ADDQ       $0x40, AX
 	CMPQ       AX, CX
-	JB         line
+	JB         valuesTurn
+	PREFETCHT0 -8(CX)
+
+valuesDone:
+	MOVQ  columns_base+24(FP), AX
+	MOVQ  columns_len+32(FP), CX
+	TESTQ CX, CX
+	JZ    columnsDone
+	LEAQ  (AX)(CX*4), CX
+
+columnsTurn:
+	PREFETCHT0 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JB         columnsTurn
+	PREFETCHT0 -4(CX)
+
+columnsDone:
+	RET
+
+// func prefetchEach(x *byte, indices []int)
+// Requires: MMX+
+TEXT ·prefetchEach(SB), NOSPLIT, $0-32
+	MOVQ  x+0(FP), AX
+	MOVQ  indices_base+8(FP), CX
+	MOVQ  indices_len+16(FP), DX
+	TESTQ DX, DX
+	JZ    indicesDone
+	LEAQ  (CX)(DX*8), DX
+
+indicesTurn:
+	MOVQ       (CX), BX
+	PREFETCHT0 (AX)(BX*8)
+	ADDQ       $0x08, CX
+	CMPQ       CX, DX
+	JB         indicesTurn
+	MOVQ       -8(DX), CX
+	PREFETCHT0 (AX)(CX*8)
+
+indicesDone:
 	RET

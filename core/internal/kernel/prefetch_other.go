@@ -2,4 +2,6 @@
 
 package kernel
 
-func prefetch(*byte, int) {}
+func prefetch([]float64, []int32) {}
+
+func prefetchEach(*byte, []int) {}

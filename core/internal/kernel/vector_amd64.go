@@ -72,3 +72,9 @@ func panelAVX512x4(m int, k int, last int, alpha float64, a []float64, aRow int,
 
 //go:noescape
 func walkAMD64(cells *uint64, at *uint32, edges []int32, from uint32, state uint64) (beyond uint64, next uint64)
+
+//go:noescape
+func dotPairsAVX2(pairs [][2]float64, values []float64, columns []int32) (first float64, second float64)
+
+//go:noescape
+func addPairsAVX2(pairs [][2]float64, first float64, second float64, values []float64, columns []int32)

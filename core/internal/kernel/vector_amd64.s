@@ -4191,3 +4191,122 @@ walkers:
 	MOVQ    R11, beyond+56(FP)
 	MOVQ    DI, next+64(FP)
 	RET
+
+// func dotPairsAVX2(pairs [][2]float64, values []float64, columns []int32) (first float64, second float64)
+// Requires: AVX, FMA3, SSE2
+TEXT ·dotPairsAVX2(SB), NOSPLIT, $0-88
+	VXORPD X0, X0, X0
+	VXORPD X1, X1, X1
+	VXORPD X2, X2, X2
+	VXORPD X3, X3, X3
+	MOVQ   pairs_base+0(FP), AX
+	MOVQ   values_base+24(FP), CX
+	MOVQ   columns_base+48(FP), DX
+	MOVQ   columns_len+56(FP), BX
+	CMPQ   BX, $0x00000004
+	JL     by4Done
+
+by4:
+	MOVL        (DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    (CX), X4
+	VFMADD231PD (AX)(SI*8), X4, X0
+	MOVL        4(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    8(CX), X4
+	VFMADD231PD (AX)(SI*8), X4, X1
+	MOVL        8(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    16(CX), X4
+	VFMADD231PD (AX)(SI*8), X4, X2
+	MOVL        12(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    24(CX), X4
+	VFMADD231PD (AX)(SI*8), X4, X3
+	ADDQ        $0x10, DX
+	ADDQ        $0x20, CX
+	SUBQ        $0x00000004, BX
+	CMPQ        BX, $0x00000004
+	JGE         by4
+
+by4Done:
+	CMPQ BX, $0x00000001
+	JL   by1Done
+
+by1:
+	MOVL        (DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    (CX), X4
+	VFMADD231PD (AX)(SI*8), X4, X0
+	ADDQ        $0x04, DX
+	ADDQ        $0x08, CX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         by1
+
+by1Done:
+	VADDPD    X1, X0, X0
+	VADDPD    X3, X2, X2
+	VADDPD    X2, X0, X0
+	MOVSD     X0, first+72(FP)
+	VUNPCKHPD X0, X0, X0
+	MOVSD     X0, second+80(FP)
+	RET
+
+// func addPairsAVX2(pairs [][2]float64, first float64, second float64, values []float64, columns []int32)
+// Requires: AVX, FMA3
+TEXT ·addPairsAVX2(SB), NOSPLIT, $0-88
+	VMOVSD  first+24(FP), X0
+	VMOVHPD second+32(FP), X0, X0
+	MOVQ    pairs_base+0(FP), AX
+	MOVQ    values_base+40(FP), CX
+	MOVQ    columns_base+64(FP), DX
+	MOVQ    columns_len+72(FP), BX
+	CMPQ    BX, $0x00000004
+	JL      by4Done
+
+by4:
+	MOVL        (DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    (CX), X1
+	VFMADD213PD (AX)(SI*8), X0, X1
+	VMOVUPD     X1, (AX)(SI*8)
+	MOVL        4(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    8(CX), X1
+	VFMADD213PD (AX)(SI*8), X0, X1
+	VMOVUPD     X1, (AX)(SI*8)
+	MOVL        8(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    16(CX), X1
+	VFMADD213PD (AX)(SI*8), X0, X1
+	VMOVUPD     X1, (AX)(SI*8)
+	MOVL        12(DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    24(CX), X1
+	VFMADD213PD (AX)(SI*8), X0, X1
+	VMOVUPD     X1, (AX)(SI*8)
+	ADDQ        $0x10, DX
+	ADDQ        $0x20, CX
+	SUBQ        $0x00000004, BX
+	CMPQ        BX, $0x00000004
+	JGE         by4
+
+by4Done:
+	CMPQ BX, $0x00000001
+	JL   by1Done
+
+by1:
+	MOVL        (DX), SI
+	ADDQ        SI, SI
+	VMOVDDUP    (CX), X1
+	VFMADD213PD (AX)(SI*8), X0, X1
+	VMOVUPD     X1, (AX)(SI*8)
+	ADDQ        $0x04, DX
+	ADDQ        $0x08, CX
+	SUBQ        $0x00000001, BX
+	CMPQ        BX, $0x00000001
+	JGE         by1
+
+by1Done:
+	RET

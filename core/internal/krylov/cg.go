@@ -11,9 +11,10 @@ import (
 
 // A ConjugateGradient solves positive definite systems from products alone. Set its fields before each use.
 type ConjugateGradient struct {
-	Tolerance float64   // of the residual, as a share of the right side
-	Steps     int       // the most to take
-	Diagonal  []float64 // a preconditioner, if not nil
+	Tolerance float64 // of the residual, as a share of the right side
+	Steps     int     // the most to take
+	// Precondition, if not nil, sets dst to M⁻¹r, for a positive definite M that is like A.
+	Precondition func(dst, r []float64)
 	// Limit, if positive, bounds each entry of the solution. The iteration then ends where it
 	// meets that bound, and goes to it along a direction of negative curvature (Steihaug).
 	Limit float64
@@ -51,10 +52,11 @@ func (c *ConjugateGradient) Solve(apply func(dst, v []float64) bool, b []float64
 }
 
 func (c *ConjugateGradient) preconditioned() []float64 {
-	if c.Diagonal == nil {
+	if c.Precondition == nil {
 		return c.residual
 	}
-	return floats.DivTo(c.image, c.residual, c.Diagonal)
+	c.Precondition(c.image, c.residual)
+	return c.image
 }
 
 // room returns how far x may go along the direction.

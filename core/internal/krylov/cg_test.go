@@ -15,8 +15,8 @@ func TestConjugateGradient(t *testing.T) {
 		dst[0], dst[1] = 2*v[0]+v[1], v[0]+1e6*v[1]
 		return true
 	}
-	for _, diagonal := range [][]float64{nil, {2, 1e6}} {
-		c, x := ConjugateGradient{Tolerance: 1e-12, Steps: 5, Diagonal: diagonal}, []float64{5, 3 - 1e6}
+	for _, precondition := range []func(dst, r []float64){nil, func(dst, r []float64) { dst[0], dst[1] = r[0]/2, r[1]/1e6 }} {
+		c, x := ConjugateGradient{Tolerance: 1e-12, Steps: 5, Precondition: precondition}, []float64{5, 3 - 1e6}
 		if !c.Solve(apply, x) || !floats.EqualApprox(x, []float64{3, -1}, 1e-6) {
 			t.Errorf("got %v", x)
 		}

@@ -69,7 +69,7 @@ func (p *pool) grow() {
 		return
 	}
 	// First touching a basis by small pages takes as long as a fifth of the work done in it.
-	slab := kernel.Scattered(max(1, slabLength/p.capacity) * p.capacity)
+	slab := kernel.Scattered[float64](max(1, slabLength/p.capacity) * p.capacity)
 	p.free = slices.AppendSeq(p.free, slices.Chunk(slab, p.capacity))
 }
 

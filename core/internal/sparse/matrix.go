@@ -5,6 +5,8 @@ package sparse
 
 import (
 	"slices"
+
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
 // A Matrix is sparse, stored by rows. No column appears twice in a row.
@@ -38,20 +40,15 @@ func (a *Matrix) Reset(rows, entries int) {
 }
 
 // RowDot returns row i times v.
-func (a *Matrix) RowDot(i int, v []float64) (sum float64) {
+func (a *Matrix) RowDot(i int, v []float64) float64 {
 	columns, values := a.Row(i)
-	for k, j := range columns {
-		sum += values[k] * v[j]
-	}
-	return sum
+	return kernel.SparseDot(values, columns, v)
 }
 
 // AddRow adds c times row i to dst.
 func (a *Matrix) AddRow(dst []float64, c float64, i int) {
 	columns, values := a.Row(i)
-	for k, j := range columns {
-		dst[j] += c * values[k]
-	}
+	kernel.SparseAxpy(c, values, columns, dst)
 }
 
 // MulVec sets dst = A v.

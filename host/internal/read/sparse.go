@@ -25,7 +25,7 @@ func newSparseRows(rows, entries int) (*sparseRows, error) {
 	if err := reserve(columnBytes*float64(entries) + 48*float64(rows)); err != nil { // a row has a start, a line and a label
 		return nil, err
 	}
-	return &sparseRows{input.Rows{Binary: true, Columns: make([]int32, 0, entries), Starts: make([]int, 1, rows+1)}}, nil
+	return &sparseRows{regression.SparseRows(rows, entries)}, nil
 }
 
 // add appends a row, whose entries may come in any order.

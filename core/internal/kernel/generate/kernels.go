@@ -31,14 +31,18 @@ func (s isa) dot() {
 		build.ADDQ(operand.U32(s.bytes(run.vectors)), x)
 		build.ADDQ(operand.U32(s.bytes(run.vectors)), y)
 	})
-	sum := sums[0]
-	build.VADDPD(sums[1], sum, sum)
-	build.VADDPD(sums[3], sums[2], sums[2])
-	build.VADDPD(sums[2], sum, sum)
+	sum := addFour(sums)
 	s.addAcross(sum)
 	build.VZEROUPPER()
 	build.Store(sum.AsX(), build.ReturnIndex(0))
 	build.RET()
+}
+
+func addFour(v []reg.VecVirtual) reg.VecVirtual {
+	build.VADDPD(v[1], v[0], v[0])
+	build.VADDPD(v[3], v[2], v[2])
+	build.VADDPD(v[2], v[0], v[0])
+	return v[0]
 }
 
 func (s isa) axpy() {

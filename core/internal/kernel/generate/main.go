@@ -24,6 +24,8 @@ func main() {
 		}
 	}
 	walk()
+	dotPairs()
+	addPairs()
 	build.Generate()
 }
 
