@@ -37,9 +37,10 @@ func main() {
 	b := &Bench{Cores: runtime.NumCPU()}
 	flag.StringVar(&b.Python, "python", "python3", "the Python that has the peers' packages")
 	flag.StringVar(&b.Shared, "shared", "../shared", "the folder with the acceptance files, whose data may not be copied here")
+	flag.StringVar(&b.SDPLIB, "sdplib", "", "the folder with SDPLIB's files, in place of the few among the acceptance files")
 	flag.BoolVar(&b.Quick, "quick", false, "leave out the peers that take longer than ten seconds")
 	flag.Uint64Var(&b.Seed, "seed", 1, "the seed of the inputs of the breadth suite")
-	flag.StringVar(&b.Only, "only", "", "keep the rows of the breadth, horizons and simulate suites whose names match this regular expression")
+	flag.StringVar(&b.Only, "only", "", "keep the rows of the breadth, horizons, sdp and simulate suites whose names match this regular expression")
 	flag.Parse()
 	names := flag.Args()
 	if len(names) == 0 {

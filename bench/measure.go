@@ -19,6 +19,7 @@ import (
 type Bench struct {
 	Lurie, Python   string
 	Shared, Scratch string // the acceptance files; a folder for generated inputs
+	SDPLIB          string // a folder of SDPA files, if there is one
 	Cores           int    // given to each side
 	Quick           bool
 	Only            string
@@ -41,11 +42,16 @@ type Sample struct {
 	Output  []byte
 }
 
+// environment holds cmd to the cores that each side is given, and lets OpenBLAS choose its own kernels.
+func (b *Bench) environment(cmd *exec.Cmd) []string {
+	cores := strconv.Itoa(b.Cores)
+	return append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") }),
+		"OMP_NUM_THREADS="+cores, "NUMBA_NUM_THREADS="+cores, "GOMAXPROCS="+cores)
+}
+
 // Time runs cmd once. Exit status 1, a "no", is a result; a higher one stops the benchmark.
 func (b *Bench) Time(cmd *exec.Cmd) Sample {
-	cores := strconv.Itoa(b.Cores)
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") }),
-		"OMP_NUM_THREADS="+cores, "NUMBA_NUM_THREADS="+cores, "GOMAXPROCS="+cores)
+	cmd.Env = b.environment(cmd)
 	// A file, unlike a pipe, does not make the process wait for this one.
 	stdout := must(os.CreateTemp(b.Scratch, "stdout"))
 	defer os.Remove(stdout.Name())

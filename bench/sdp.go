@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -12,21 +13,23 @@ import (
 	"time"
 )
 
+// slowPeer is the time of CSDP's from which lurie should beat it. Below that, starting the process decides.
+const slowPeer = 0.05
+
 func sdpSuite(b *Bench) {
-	fmt.Println("\nWhole processes on one core. CSDP's speed depends on the BLAS that it is linked to, and it names the two infeasibilities the other way round.")
+	fmt.Println("\nWhole processes on one core. CSDP is linked to the OpenBLAS of the peers' Python. It names the two infeasibilities the other way round.")
 	b = b.On(1)
-	files := must(filepath.Glob(filepath.Join(b.Shared, "acceptance", "sdp", "*.dat-s")))
+	files := must(filepath.Glob(filepath.Join(cmp.Or(b.SDPLIB, filepath.Join(b.Shared, "acceptance", "sdp")), "*.dat-s")))
 	files = append(files, b.Save("maxcut300.dat-s", maxCut(300)), b.Save("theta150.dat-s", lovasz(150)))
-	for _, export := range [][2]string{
-		{"saga", "n=1e9 m=1 L=1e6"}, {"sg", "m=1 L=10"}, {"katyusha", "m=1 L=100"}, {"nesterov", "m=0 L=1 horizon=10"},
-	} {
-		path := filepath.Join(b.Scratch, "exported-"+export[0]+".dat-s")
-		b.Time(exec.Command(b.Lurie, append([]string{"certify", export[0], "--export-sdpa", path}, strings.Fields(export[1])...)...))
-		files = append(files, path)
-	}
+	only, libraries := regexp.MustCompile(b.Only), filepath.Join(filepath.Dir(must(exec.LookPath(b.Python))), "..", "lib")
+	must(os.Stat(filepath.Join(libraries, "libopenblas.so.0")))
 	Header("file", "lurie", "CSDP", "engine", "command", "CSDP's time", "CSDP / command")
 	for _, path := range files {
-		ours, peer := b.Run("sdp", path), csdp(path)
+		name := strings.TrimSuffix(filepath.Base(path), ".dat-s")
+		if !only.MatchString(name) {
+			continue
+		}
+		ours, peer := b.Run("sdp", path), b.csdp(path, libraries)
 		answer := Decode[struct {
 			Status    string
 			Objective *float64
@@ -34,18 +37,21 @@ func sdpSuite(b *Bench) {
 		if answer.Objective != nil {
 			answer.Status = fmt.Sprintf("%.7e", *answer.Objective)
 		}
-		Row(strings.TrimSuffix(filepath.Base(path), ".dat-s"), answer.Status, string(peer.Output),
-			Seconds(ours.Engine), Seconds(ours.Seconds), Seconds(peer.Seconds), Ratio(peer.Seconds/ours.Seconds))
+		ratio := Ratio(peer.Seconds / ours.Seconds)
+		if peer.Seconds > slowPeer {
+			ratio = AtLeast(peer.Seconds/ours.Seconds, 1)
+		}
+		Row(name, answer.Status, string(peer.Output), Seconds(ours.Engine), Seconds(ours.Seconds), Seconds(peer.Seconds), ratio)
 	}
 }
 
 // csdp times CSDP, whose exit status is its verdict. The Output is that verdict, or the objective.
-func csdp(path string) Sample {
+func (b *Bench) csdp(path, libraries string) Sample {
 	objective := regexp.MustCompile(`Primal objective value: (\S+)`)
 	verdicts := map[int]string{0: " ", 1: "primal infeasible", 2: "dual infeasible", 3: " (reduced accuracy)"}
 	return Median(func() Sample {
 		cmd := exec.Command("csdp", path)
-		cmd.Env = append(cmd.Environ(), "OMP_NUM_THREADS=1")
+		cmd.Env = append(b.environment(cmd), "LD_LIBRARY_PATH="+libraries)
 		began := time.Now()
 		output, err := cmd.Output()
 		if cmd.ProcessState == nil {

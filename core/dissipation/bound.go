@@ -139,12 +139,7 @@ func (s *search) chainPencil() (*pencil, error) {
 }
 
 func (s *search) objective(cost []float64) sdp.Objective {
-	tolerance := cmp.Or(s.Tolerance, costTolerance)
-	o := sdp.Objective{Cost: cost, Strict: true, Tolerance: tolerance}
-	if s.Progress != nil {
-		o.Progress = func(err float64) { s.Progress(min(1, max(0, math.Log(err)/math.Log(tolerance)))) }
-	}
-	return o
+	return sdp.Objective{Cost: cost, Strict: true, Tolerance: cmp.Or(s.Tolerance, costTolerance), Progress: s.Progress}
 }
 
 // measureShift returns log₂ of the size of the measure when |x − x*| is 1.

@@ -104,7 +104,7 @@ func (c *constantSteps) solveSchur(b []float64) bool {
 	for i := range c.m {
 		clear(c.row)
 		a.AddRow(c.row, c.eta, i)
-		a.MulVec(c.schur.Entries[i*c.m:i*c.m+i+1], c.row)
+		a.MulVec(c.schur.Entries[i*c.m:][:c.m], c.row)
 		c.schur.Entries[i*c.m+i] += 1 / c.sigma
 	}
 	if !c.schur.Factor(0) {

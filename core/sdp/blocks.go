@@ -2,7 +2,9 @@ package sdp
 
 import (
 	"math"
+	"slices"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -59,40 +61,60 @@ func carve(length int, targets ...*[]float64) {
 	}
 }
 
-// product sets dst = ab.
-func (l *layout) product(dst, a, b matrix) { l.shapedProduct(dst, a, b, full, full) }
-
-func (l *layout) shapedProduct(dst, a, b matrix, left, right shape) {
+// product sets dst = ab, for factors of the given shapes.
+func (l *layout) product(dst, a, b matrix, left, right dense.Shape) {
 	for i, v := range a[:l.scalars] {
 		dst[i] = v * b[i]
 	}
 	for _, s := range l.dense {
-		mulSquare(s.of(dst), s.of(a), s.of(b), s.size, left, right)
+		dense.MulSquare(s.of(dst), s.of(a), s.of(b), s.size, left, right, dense.Full)
 	}
 }
 
-// sandwich sets dst = left·a·right, where left has the given triangular shape and
+// jordan sets dst = (ab + ba)/2, for symmetric a and b.
+func (l *layout) jordan(dst, a, b matrix) {
+	l.product(dst, a, b, dense.Full, dense.Full)
+	for _, s := range l.dense {
+		dense.Symmetrize(s.of(dst), s.size)
+	}
+}
+
+// gram sets dst = uuᵀ, for an upper triangular u.
+func (l *layout) gram(dst, u matrix) {
+	for i, v := range u[:l.scalars] {
+		dst[i] = v * v
+	}
+	for _, s := range l.dense {
+		dense.Transpose(l.square, s.of(u), s.size)
+		s.symmetricProduct(dst, s.of(u), l.square, dense.Upper, dense.Lower)
+	}
+}
+
+// sandwich sets dst = left·a·right for a symmetric a, where left has the given triangular shape and
 // right is its transpose. dst may be a.
-func (l *layout) sandwich(dst, left, a, right matrix, first shape) {
+func (l *layout) sandwich(dst, left, a, right matrix, shape dense.Shape) {
 	for i, v := range a[:l.scalars] {
 		dst[i] = left[i] * v * right[i]
 	}
 	for _, s := range l.dense {
-		mulSquare(l.square, s.of(left), s.of(a), s.size, first, full)
-		mulSquare(s.of(dst), l.square, s.of(right), s.size, full, upper+lower-first)
+		// One triangle of the result needs only that triangle of left·a.
+		dense.MulSquare(l.square, s.of(left), s.of(a), s.size, shape, dense.Full, shape)
+		s.symmetricProduct(dst, l.square, s.of(right), dense.Full, shape.Transposed())
+	}
+}
+
+// symmetricProduct sets a block of dst to a product that is known to be symmetric, by way of its cheaper triangle.
+func (s span) symmetricProduct(dst matrix, a, b []float64, left, right dense.Shape) {
+	part := right.Transposed()
+	if dense.MulSquare(s.of(dst), a, b, s.size, left, right, part); s.size > dense.Tile {
+		dense.Mirror(s.of(dst), s.size, part)
 	}
 }
 
 func (l *layout) transpose(dst, a matrix) {
 	copy(dst, a[:l.scalars])
 	for _, s := range l.dense {
-		transpose(s.of(dst), s.of(a), s.size)
-	}
-}
-
-func (l *layout) symmetrize(a matrix) {
-	for _, s := range l.dense {
-		symmetrize(s.of(a), s.size)
+		dense.Transpose(s.of(dst), s.of(a), s.size)
 	}
 }
 
@@ -118,7 +140,7 @@ func (l *layout) cholesky(a matrix) bool {
 	}
 	for _, s := range l.dense {
 		block := s.of(a)
-		if !cholesky(block, s.size) {
+		if !isDefinite(block, s.size) {
 			return false
 		}
 		for i := range s.size {
@@ -128,69 +150,31 @@ func (l *layout) cholesky(a matrix) bool {
 	return true
 }
 
+// isDefinite leaves the Cholesky factor of a in its upper triangle.
+func isDefinite(a []float64, n int) bool { return dense.Cholesky{Entries: a, N: n}.Factor(0) }
+
+// upperRoot sets dst to the upper triangular V of a = VVᵀ, and reports whether a is positive definite.
+// That is Cholesky's factor with the rows and columns in reverse order. It overwrites a.
+func (l *layout) upperRoot(dst, a matrix) bool {
+	reverse := func() {
+		for _, s := range l.dense {
+			slices.Reverse(s.of(a))
+		}
+	}
+	reverse()
+	definite := l.cholesky(a)
+	reverse()
+	l.transpose(dst, a)
+	return definite
+}
+
 func (l *layout) invertUpper(dst, u matrix) {
 	for i, v := range u[:l.scalars] {
 		dst[i] = 1 / v
 	}
 	for _, s := range l.dense {
-		invertUpper(s.of(dst), s.of(u), s.size)
+		dense.InvertUpper(s.of(dst), s.of(u), s.size)
 	}
 }
 
-// A curve is the matrix base + α·slope + α²·bend. A nil base is the identity,
-// and a nil bend is zero.
-type curve struct{ base, slope, bend matrix }
-
-// shortestStep is the step below which a direction counts as blocked.
-const shortestStep = 1e-10
-
-// reach returns a step α ≤ limit, found to the given number of bits, at which
-// the curve has used up at most the given fraction of its base.
-func (l *layout) reach(c curve, fraction, limit float64, bits int) float64 {
-	for i := range l.scalars {
-		base, bend := fraction, 0.0
-		if c.base != nil {
-			base *= c.base[i]
-		}
-		if c.bend != nil {
-			bend = c.bend[i]
-		}
-		// The least positive root of base + α·slope + α²·bend is 2·base/d.
-		if d := math.Sqrt(c.slope[i]*c.slope[i]-4*base*bend) - c.slope[i]; d*limit > 2*base {
-			limit = 2 * base / d
-		}
-	}
-	for _, s := range l.dense {
-		if l.positiveAt(s, c, fraction, limit) {
-			continue
-		}
-		for limit /= 2; !l.positiveAt(s, c, fraction, limit); limit /= 2 {
-			if !(limit > shortestStep) {
-				return 0
-			}
-		}
-		for width, n := limit/2, 1; n < bits; width, n = width/2, n+1 {
-			if l.positiveAt(s, c, fraction, limit+width) {
-				limit += width
-			}
-		}
-	}
-	return limit
-}
-
-func (l *layout) positiveAt(s span, c curve, fraction, step float64) bool {
-	trial := l.square[:s.size*s.size]
-	clear(trial)
-	if c.base != nil {
-		kernel.Axpy(fraction, s.of(c.base), trial)
-	} else {
-		for i := range s.size {
-			trial[i*(s.size+1)] = fraction
-		}
-	}
-	kernel.Axpy(step, s.of(c.slope), trial)
-	if c.bend != nil {
-		kernel.Axpy(step*step, s.of(c.bend), trial)
-	}
-	return cholesky(trial, s.size)
-}
+func norm(x []float64) float64 { return math.Sqrt(kernel.Dot(x, x)) }

@@ -3,6 +3,8 @@ package sdp
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
@@ -48,7 +50,7 @@ func (c *climb) plan() (left, straight, curved float64) {
 	if curved < reach/2 {
 		weight = 0
 	}
-	c.product(c.one, c.bend, c.zHat)
+	c.jordan(c.one, c.bend, c.zHat)
 	kernel.Axpy(-weight, c.one, c.aim)
 	c.towards(d, sigma, (1-sigma)*left)
 	straight, curved = c.stepLengths(d, boldness(reach), correctorBits)
@@ -83,7 +85,7 @@ func (c *climb) setPush(dst matrix, x []float64) {
 // returns the change of γ at which the slack would be used up along it.
 func (c *climb) findTangent() (left float64) {
 	c.setPush(c.push, c.x)
-	c.product(c.two, c.push, c.zHat)
+	c.jordan(c.two, c.push, c.zHat)
 	c.fromFrame(c.one, c.two)
 	c.adjoint(c.tangent, c.one, c.gamma)
 	c.b.addAdjointTo(c.tangent, -1, c.z)
@@ -107,7 +109,10 @@ func (c *climb) addTangent(d *direction, change float64) {
 	d.gamma = change
 	kernel.Axpy(change, c.tangent, d.x)
 	kernel.Axpy(change, c.slope, d.s)
-	c.complete(d)
+	c.jordan(c.one, d.s, c.zHat)
+	for i, v := range c.one {
+		d.z[i] = c.aim[i] - c.zHat[i] - v
+	}
 }
 
 // stepLengths returns the steps that the linear model of the slack allows, and that the slack itself does.
@@ -117,8 +122,8 @@ func (c *climb) stepLengths(d *direction, fraction float64, bits int) (straight,
 		limit = (room - min(room, c.tolerance*math.Abs(c.ceiling))/4) / d.gamma
 	}
 	c.setPush(c.bend, d.x)
-	scale(c.bend, -d.gamma)
-	limit = c.reach(curve{base: c.zHat, slope: d.z}, fraction, limit, bits)
+	floats.Scale(-d.gamma, c.bend)
+	limit = c.reach(c.dualCurve(d), fraction, limit, bits)
 	straight = c.reach(curve{slope: d.s}, fraction, limit, bits)
 	return straight, c.reach(curve{slope: d.s, bend: c.bend}, fraction, limit, bits)
 }
@@ -130,15 +135,11 @@ func (c *climb) extrapolate(to *snapshot, step float64) bool {
 	to.Gamma += step * d.gamma
 	kernel.Axpy(step, d.x, to.X)
 	c.transpose(c.two, c.u)
-	c.sandwich(c.one, c.two, d.s, c.u, lower)
-	c.symmetrize(c.one)
+	c.sandwich(c.one, c.two, d.s, c.u, dense.Lower)
 	kernel.Axpy(step, c.one, to.s)
-	copy(c.one, c.zHat)
-	kernel.Axpy(step, d.z, c.one)
-	if !c.cholesky(c.one) {
+	if !c.dualRoot(d, step) {
 		return false
 	}
-	c.transpose(c.two, c.one)
-	c.product(to.k, c.w, c.two)
+	c.product(to.k, c.w, c.one, dense.Upper, dense.Upper)
 	return true
 }

@@ -46,7 +46,7 @@ func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64
 // refuted reports whether the predictor reaches a Z ≻ 0 with no load. Then
 // ⟨S(x), Z⟩ = 0 for every x, so no S(x) is positive definite.
 func (s *solver) refuted() bool {
-	return s.reach(curve{base: s.zHat, slope: s.predictor.z}, boldness(0), 1, 1) == 1
+	return s.reach(s.dualCurve(&s.predictor), boldness(0), 1, 1) == 1
 }
 
 // project tries to remove the whole lift by one step at fixed μ and load.
@@ -59,5 +59,5 @@ func (s *solver) project() bool {
 	s.miss(d)
 	s.mend(d, nil)
 	return s.reach(curve{slope: d.s}, fraction, 1, 1) == 1 &&
-		s.move(d, 1, s.reach(curve{base: s.zHat, slope: d.z}, fraction, 1, predictorBits))
+		s.move(d, 1, s.reach(s.dualCurve(d), fraction, 1, predictorBits))
 }

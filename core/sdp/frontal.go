@@ -6,7 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -31,6 +33,8 @@ type frontalQR struct {
 	local           []int32   // column of an unknown in the front at hand
 	stack           []float64 // the rows of that front
 	half            []float64 // scratch for one block's rows
+	weights         []float64 // of each column's reflection in that front, which takes v·weight·r from the stack
+	products        []float64 // scratch for reflectMany
 }
 
 func planQR(m *model) *frontalQR {
@@ -66,10 +70,10 @@ func planQR(m *model) *frontalQR {
 }
 
 func (q *frontalQR) allocate() {
-	var factor, stack int
+	var factor, stack, widest int
 	for _, f := range q.fronts {
 		factor += len(f.columns) * len(f.columns)
-		stack = max(stack, f.rows*len(f.columns))
+		stack, widest = max(stack, f.rows*len(f.columns)), max(widest, len(f.columns))
 	}
 	all := make([]float64, factor)
 	for i := range q.fronts {
@@ -77,7 +81,10 @@ func (q *frontalQR) allocate() {
 		q.fronts[i].r, all = all[:n*n], all[n*n:]
 	}
 	carve(stack, &q.stack, &q.half)
-	carve(q.m.unknowns, &q.diagonal, &q.above)
+	carve(q.m.unknowns, &q.diagonal, &q.above, &q.weights)
+	if widest > narrow {
+		q.products = make([]float64, widest*(widest+narrow)/2)
+	}
 }
 
 func (q *frontalQR) factor(ctx context.Context, at *iterate) {
@@ -94,7 +101,7 @@ func (q *frontalQR) factor(ctx context.Context, at *iterate) {
 	}
 	for i := range q.fronts {
 		q.assemble(&q.fronts[i], at)
-		q.triangulate(ctx, &q.fronts[i])
+		q.triangulate(ctx, &q.fronts[i], 0, len(q.fronts[i].columns))
 	}
 }
 
@@ -130,47 +137,96 @@ func (q *frontalQR) scaleBlock(rows []float64, width, k int, at *iterate) {
 		rows[(int(t.cell)-s.offset)*width+int(q.local[t.unknown])] += t.value
 	})
 	if n == 1 {
-		scale(rows[:width], at.w[s.offset]*at.k[s.offset])
+		floats.Scale(at.w[s.offset]*at.k[s.offset], rows[:width])
 		return
 	}
-	mul(n, n*width, n, s.of(at.wT), rows, q.half)
+	kernel.Mul(kernel.Matrix(n, n*width, q.half), kernel.Matrix(n, n, s.of(at.wT)), kernel.Matrix(n, n*width, rows))
 	for i := range n {
 		kernel.Gemm(blas.Trans, blas.NoTrans, 1, kernel.Matrix(n, n, s.of(at.k)),
 			kernel.Matrix(n, width, q.half[i*n*width:]), 0, kernel.Matrix(n, width, rows[i*n*width:]))
 	}
 }
 
-// triangulate reflects the stack, column by column, into a triangle above it
-// that starts as the diagonal of the bounds.
-func (q *frontalQR) triangulate(ctx context.Context, f *front) {
+// narrow is the number of columns up to which reflections are applied one at a time.
+const narrow = 32
+
+// triangulate reflects columns [first, last) of the stack into a triangle above it that starts as the
+// diagonal of the bounds. It halves a wide range, so that most of the work is in matrix products.
+func (q *frontalQR) triangulate(ctx context.Context, f *front, first, last int) {
 	const rowsWorthAPoll = 1000
-	order := len(f.columns)
-	for j, unknown := range f.columns {
-		if f.rows > rowsWorthAPoll && ctx.Err() != nil {
-			return
+	if f.rows > rowsWorthAPoll && ctx.Err() != nil {
+		return
+	}
+	if last-first <= narrow {
+		for j := first; j < last; j++ {
+			q.reflectOne(f, j, last)
 		}
-		r := f.r[j*order+j : (j+1)*order]
-		part := func(col, cols int) blas64.General { return window(q.stack, order, 0, col, f.rows, cols) }
-		if clear(r); f.rows > 0 {
-			kernel.Gemm(blas.Trans, blas.NoTrans, 1, part(j, 1), part(j, len(r)), 0, kernel.Matrix(1, len(r), r))
+		return
+	}
+	middle := first + (last-first+narrow)/(2*narrow)*narrow
+	q.triangulate(ctx, f, first, middle)
+	q.reflectMany(f, first, middle, last)
+	q.triangulate(ctx, f, middle, last)
+}
+
+// part returns some columns of a front's stack.
+func (q *frontalQR) part(f *front, first, last int) blas64.General {
+	return dense.Window(q.stack, len(f.columns), 0, first, f.rows, last-first)
+}
+
+// reflectOne finds the reflection of column j, and applies it to the columns before last.
+func (q *frontalQR) reflectOne(f *front, j, last int) {
+	order, unknown := len(f.columns), f.columns[j]
+	r := f.r[j*order+j : j*order+last]
+	if clear(r); f.rows > 0 {
+		kernel.Gemm(blas.Trans, blas.NoTrans, 1, q.part(f, j, j+1), q.part(f, j, last), 0, kernel.Matrix(1, len(r), r))
+	}
+	var top, least float64
+	if j < f.pivots {
+		top, least = q.diagonal[unknown], dependent*dependent*q.above[unknown]
+	}
+	if r[0] += top; r[0] <= least {
+		clear(r)
+		q.weights[j] = 0
+		return
+	}
+	length := math.Sqrt(r[0])
+	floats.Scale(1/length, r)
+	if q.weights[j] = 1 / (length + math.Sqrt(top)); f.rows > 0 {
+		kernel.Gemm(blas.NoTrans, blas.NoTrans, -q.weights[j], q.part(f, j, j+1), kernel.Matrix(1, len(r)-1, r[1:]), 1, q.part(f, j+1, last))
+	}
+	q.finish(f, j, j, r)
+}
+
+// reflectMany applies the reflections of columns [first, middle) to columns [middle, last). Reflection j takes
+// v_j·t_j from them, so their inner products with a later v_k have lost (v_k·v_j)·t_j.
+func (q *frontalQR) reflectMany(f *front, first, middle, last int) {
+	order, count := len(f.columns), middle-first
+	products := kernel.Matrix(count, last-first, q.products)
+	if clear(products.Data); f.rows > 0 {
+		kernel.Gemm(blas.Trans, blas.NoTrans, 1, q.part(f, first, middle), q.part(f, first, last), 0, products)
+	}
+	taken := dense.Window(q.products, last-first, 0, count, count, last-middle)
+	for k := range count {
+		j, t := first+k, dense.Row(taken, k)
+		r := f.r[j*order+middle : j*order+last]
+		if clear(r); q.weights[j] != 0 {
+			kernel.Gemm(blas.NoTrans, blas.NoTrans, -1, dense.Rows(products, k, k+1, k), dense.Rows(taken, 0, k, len(t)), 1, kernel.Matrix(1, len(t), t))
+			floats.ScaleTo(r, 1/f.r[j*(order+1)], t)
 		}
-		var top, least float64
-		if j < f.pivots {
-			top, least = q.diagonal[unknown], dependent*dependent*q.above[unknown]
-		}
-		if r[0] += top; r[0] <= least {
-			clear(r)
-			continue
-		}
-		length := math.Sqrt(r[0])
-		scale(r, 1/length)
-		if f.rows > 0 {
-			kernel.Gemm(blas.NoTrans, blas.NoTrans, -1/(length+math.Sqrt(top)), part(j, 1), kernel.Matrix(1, len(r)-1, r[1:]), 1, part(j+1, len(r)-1))
-		}
-		if j < f.pivots {
-			for c, v := range r {
-				q.above[f.columns[j+c]] += v * v
-			}
+		floats.ScaleTo(t, q.weights[j], r)
+		q.finish(f, j, middle, r)
+	}
+	if f.rows > 0 {
+		kernel.Gemm(blas.NoTrans, blas.NoTrans, -1, q.part(f, first, middle), taken, 1, q.part(f, middle, last))
+	}
+}
+
+// finish notes a piece of row j of R that starts in the given column.
+func (q *frontalQR) finish(f *front, j, column int, r []float64) {
+	if j < f.pivots {
+		for c, v := range r {
+			q.above[f.columns[column+c]] += v * v
 		}
 	}
 }
@@ -180,13 +236,13 @@ func (q *frontalQR) solve(x []float64) {
 	for i := range q.fronts {
 		f := &q.fronts[i]
 		part := gather(q.above, x, f.columns)
-		forward(f.r, part, f.pivots)
+		dense.Forward(f.r, part, f.pivots)
 		scatter(x, f.columns, part)
 	}
 	for i := len(q.fronts) - 1; i >= 0; i-- {
 		f := &q.fronts[i]
 		part := gather(q.above, x, f.columns)
-		backward(f.r, part, f.pivots)
+		dense.Backward(f.r, part, f.pivots)
 		scatter(x, f.columns[:f.pivots], part)
 	}
 }
@@ -202,29 +258,4 @@ func scatter(x []float64, unknowns []int32, part []float64) {
 	for j, unknown := range unknowns {
 		x[unknown] = part[j]
 	}
-}
-
-// forward eliminates the first pivots unknowns of Rᵀy = x in place. A zero on
-// the diagonal of R leaves its unknown at 0.
-func forward(r, x []float64, pivots int) {
-	n := len(x)
-	for j := range pivots {
-		x[j] = quotient(x[j], r[j*n+j])
-		kernel.Axpy(-x[j], r[j*n+j+1:(j+1)*n], x[j+1:])
-	}
-}
-
-// backward finds the first pivots unknowns of Ry = x, given the others.
-func backward(r, x []float64, pivots int) {
-	n := len(x)
-	for j := pivots - 1; j >= 0; j-- {
-		x[j] = quotient(x[j]-kernel.Dot(r[j*n+j+1:(j+1)*n], x[j+1:]), r[j*n+j])
-	}
-}
-
-func quotient(v, pivot float64) float64 {
-	if pivot == 0 {
-		return 0
-	}
-	return v / pivot
 }

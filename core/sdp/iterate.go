@@ -8,8 +8,8 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
-// An iterate is a primal point with its slack S = UᵀU, and a dual point Z = KKᵀ.
-// Steps are computed in the frame in which S is the identity: there Z is
+// An iterate is a primal point with its slack S = UᵀU, and a dual point Z = KKᵀ,
+// where U and K are upper triangular. Steps are computed in the frame in which S is the identity: there Z is
 // Ẑ = UZUᵀ ≈ μI, however badly conditioned S has become.
 type iterate struct {
 	x     []float64
@@ -18,10 +18,10 @@ type iterate struct {
 	lift  float64
 	shift matrix
 
-	s, u, w, wT matrix // W = U⁻¹
-	k, z, zHat  matrix
-	mu          float64   // ⟨S, Z⟩/ν
-	load        []float64 // ⟨A_i − γB_i, Z⟩, which is the cost once Z is feasible
+	s, u, w, wT   matrix    // W = U⁻¹
+	k, z, v, zHat matrix    // V = UK, so Ẑ = VVᵀ
+	mu            float64   // ⟨S, Z⟩/ν
+	load          []float64 // ⟨A_i − γB_i, Z⟩, which is the cost once Z is feasible
 }
 
 // A solver holds an iterate and all the memory that its steps need.
@@ -34,9 +34,9 @@ type solver struct {
 	shaky      bool    // the last Newton system needed refinement
 
 	predictor, corrector     direction
-	aim                      matrix // what Ẑ + dẐ + dŜ·Ẑ should come to
-	liftHat                  matrix // −lift·shift in the frame
-	one, two, three          matrix // scratch
+	aim                      matrix    // what Ẑ + dẐ + dŜ·Ẑ should come to
+	lifted                   direction // the change of Ŝ that removes the lift, and sym(dŜ·Ẑ) for it
+	one, two, three          matrix    // scratch
 	target, rhs, along, work []float64
 }
 
@@ -50,7 +50,7 @@ func newSolver(p *Problem, gamma float64) (*solver, error) {
 		return nil, err
 	}
 	s.gamma = gamma
-	s.allocate(&s.shift, &s.s, &s.u, &s.w, &s.wT, &s.k, &s.z, &s.zHat, &s.aim, &s.liftHat, &s.one, &s.two, &s.three,
+	s.allocate(&s.shift, &s.s, &s.u, &s.w, &s.wT, &s.k, &s.z, &s.v, &s.zHat, &s.aim, &s.lifted.s, &s.lifted.z, &s.one, &s.two, &s.three,
 		&s.predictor.s, &s.predictor.z, &s.corrector.s, &s.corrector.z)
 	carve(s.unknowns, &s.x, &s.load, &s.target, &s.rhs, &s.along, &s.work, &s.predictor.x, &s.corrector.x)
 	return s, nil
@@ -112,21 +112,22 @@ func (s *solver) restart(from *snapshot, gamma float64) bool {
 func (s *solver) refresh() bool {
 	s.invertUpper(s.w, s.u)
 	s.transpose(s.wT, s.w)
-	s.transpose(s.one, s.k)
-	s.product(s.z, s.k, s.one)
-	s.shapedProduct(s.two, s.u, s.k, upper, full)
-	s.transpose(s.one, s.two)
-	s.product(s.zHat, s.two, s.one)
-	s.mu = kernel.Dot(s.two, s.two) / float64(s.order)
+	s.gram(s.z, s.k)
+	s.product(s.v, s.u, s.k, dense.Upper, dense.Upper)
+	s.gram(s.zHat, s.v)
+	s.mu = kernel.Dot(s.v, s.v) / float64(s.order)
 	s.adjoint(s.load, s.z, s.gamma)
 	return s.mu > 0 && dense.Finite(s.mu)
 }
 
-// toFrame takes a matrix like S to the frame of the iterate, in place.
-func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w, lower) }
+// dualCurve is Ẑ along a direction.
+func (s *solver) dualCurve(d *direction) curve { return curve{base: s.zHat, root: s.v, slope: d.z} }
 
-// fromFrame takes a matrix like Ẑ back from that frame.
-func (s *solver) fromFrame(dst, a matrix) { s.sandwich(dst, s.w, a, s.wT, upper) }
+// toFrame takes a matrix like S to the frame of the iterate, in place.
+func (s *solver) toFrame(a matrix) { s.sandwich(a, s.wT, a, s.w, dense.Lower) }
+
+// fromFrame takes a symmetric matrix like Ẑ back from that frame.
+func (s *solver) fromFrame(dst, a matrix) { s.sandwich(dst, s.w, a, s.wT, dense.Upper) }
 
 // move takes the given steps along d. It fails, and leaves x and γ as they
 // were, if rounding has pushed the new point out of the cone.
@@ -134,9 +135,7 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 	if !(max(primal, dual) > shortestStep) {
 		return false
 	}
-	copy(s.one, s.zHat)
-	kernel.Axpy(dual, d.z, s.one)
-	if !s.cholesky(s.one) {
+	if !s.dualRoot(d, dual) {
 		return false
 	}
 	copy(s.work, s.x)
@@ -153,9 +152,15 @@ func (s *solver) move(d *direction, primal, dual float64) bool {
 	}
 	s.x, s.work, s.gamma, s.lift = s.work, s.x, gamma, lift
 	s.s, s.two, s.u, s.three = s.two, s.s, s.three, s.u
-	s.transpose(s.two, s.one)
-	s.shapedProduct(s.k, s.w, s.two, upper, lower)
+	s.product(s.k, s.w, s.one, dense.Upper, dense.Upper)
 	return s.refresh()
+}
+
+// dualRoot sets s.one to the upper triangular root of Ẑ after a step, if that is positive definite. K is then W·s.one.
+func (s *solver) dualRoot(d *direction, step float64) bool {
+	copy(s.two, s.zHat)
+	kernel.Axpy(step, d.z, s.two)
+	return s.upperRoot(s.one, s.two)
 }
 
 // canDropLift reports whether the true slack is at least half the lifted one,

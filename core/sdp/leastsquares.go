@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -27,7 +28,7 @@ func LeastSquares(a blas64.General, b []float64, damping float64) []float64 {
 	}
 	// The normal equations are formed on the shorter side.
 	x, size := make([]float64, a.Cols), min(a.Rows, a.Cols)
-	normal, right := newGeneral(size, size), append([]float64(nil), b...)
+	normal, right := dense.New(size, size), append([]float64(nil), b...)
 	transposed := func(y []float64) {
 		kernel.Gemm(blas.Trans, blas.NoTrans, 1, a, kernel.Matrix(a.Rows, 1, y), 0, kernel.Matrix(a.Cols, 1, x))
 	}
@@ -41,9 +42,9 @@ func LeastSquares(a blas64.General, b []float64, damping float64) []float64 {
 	for i := range size {
 		normal.Data[i*(size+1)] += damping
 	}
-	factorNormal(context.Background(), normal.Data, make([]float64, size))
-	forward(normal.Data, right, size)
-	if backward(normal.Data, right, size); size != a.Cols {
+	factor := dense.Cholesky{Entries: normal.Data, N: size}
+	factorNormal(context.Background(), factor)
+	if factor.Solve(right); size != a.Cols {
 		transposed(right)
 	}
 	for j := range x {

@@ -22,10 +22,10 @@ type Objective struct {
 	// feasible, and the gap is relative to the cost however small that is.
 	Strict bool
 	// Scaled says that the solution is about as large as the data. The iteration then starts
-	// close by, and makes the dual solution feasible well before it is optimal.
+	// close by, and makes the dual solution feasible well before it is optimal. The gap is relative, as under Strict.
 	Scaled bool
-	// Progress, if set, is told the error after each step.
-	Progress func(relativeError float64)
+	// Progress, if set, is told after each step what share of the work is done, judged by the digits gained.
+	Progress func(done float64)
 }
 
 // A Solution is the outcome of Minimize.
@@ -77,11 +77,7 @@ func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, defaultTolerance)
 	var solution Solution
-	margins := []float64{startMargin, wideMargin}
-	if o.Scaled {
-		margins = append([]float64{1}, margins...)
-	}
-	for _, margin := range margins {
+	for _, margin := range o.margins() {
 		d := descent{solver: s, Objective: o, units: s.equilibrate(o.Gamma), margin: margin}
 		if err := d.run(ctx); err != nil {
 			return Solution{}, err
@@ -97,6 +93,17 @@ func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
 		o.Scaled = false // the dual problem may have no interior
 	}
 	return solution, nil
+}
+
+// margins lists the starts to try in turn.
+func (o Objective) margins() []float64 {
+	switch {
+	case !o.Scaled:
+		return []float64{startMargin, wideMargin}
+	case o.Strict:
+		return []float64{1, startMargin, wideMargin}
+	}
+	return []float64{1}
 }
 
 // A descent is the state of one call of Minimize.
@@ -120,9 +127,12 @@ func (d *descent) run(ctx context.Context) error {
 	d.shiftSize = d.matrixSize(d.model, d.shift)
 
 	var progress watch
+	var firstError float64
 	for steps := 0; moved && steps < maxSteps; steps++ {
-		if d.measure(); d.Progress != nil {
-			d.Progress(d.best.Error)
+		if d.measure(); steps == 0 {
+			firstError = d.best.Error
+		} else if d.Progress != nil {
+			d.Progress(min(1, max(0, math.Log(d.best.Error/firstError)/math.Log(d.Tolerance/firstError))))
 		}
 		done := d.best.Error <= d.Tolerance && (d.lift == 0 || !d.Strict)
 		if done || min(d.primalRay, d.dualRay) < sureRay || progress.stalled(d) {
@@ -172,7 +182,7 @@ func (d *descent) seekFreeRay(ctx context.Context) error {
 	// Take from the ray all that the other unknowns can cancel.
 	d.apply(d.two, ray, d.Gamma)
 	d.toFrame(d.two)
-	d.product(d.one, d.two, d.zHat)
+	d.jordan(d.one, d.two, d.zHat)
 	d.fromFrame(d.one, d.one)
 	d.adjoint(d.rhs, d.one, d.Gamma)
 	d.newton.solve(d.rhs)
@@ -210,7 +220,7 @@ func (w *watch) stalled(d *descent) bool {
 
 // missSize is the gauge of a descent.
 func (d *descent) missSize(miss []float64) float64 {
-	const harmless = 1e-3
+	const harmless = 0.1
 	return d.vectorSize(miss) / (harmless * max(d.excess, d.Tolerance*d.costSize/100))
 }
 
@@ -224,7 +234,7 @@ func (d *descent) measure() {
 	kernel.Axpy(-1, d.Cost, d.rhs)
 	d.excess = d.vectorSize(d.rhs)
 	size := (math.Abs(now.Objective) + math.Abs(now.Bound)) / 2
-	if !d.Strict {
+	if !d.Strict && !d.Scaled {
 		size += min(1, d.costSize*d.constantSize)
 	}
 	gap := max(d.mu*float64(d.order), math.Abs(now.Objective-now.Bound))

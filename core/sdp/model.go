@@ -37,9 +37,17 @@ func (o *operator) addSizesTo(dst matrix, factor float64, x []float64) {
 
 // addAdjointTo adds factor·⟨O_i, z⟩ to each dst[i].
 func (o *operator) addAdjointTo(dst []float64, factor float64, z matrix) {
+	// An unknown's terms mostly follow each other, and are summed in a register.
+	var unknown int32
+	var sum float64
 	for _, t := range o.terms {
-		dst[t.unknown] += factor * t.value * z[t.cell]
+		if t.unknown != unknown {
+			dst[unknown] += factor * sum
+			unknown, sum = t.unknown, 0
+		}
+		sum += t.value * z[t.cell]
 	}
+	dst[unknown] += factor * sum
 }
 
 // A model is a Problem in the solver's form: S(x, γ) = C + A(x) − γB(x).

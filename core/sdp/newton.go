@@ -72,7 +72,7 @@ func (n *newton) factor(ctx context.Context, at *iterate) error {
 func (n *newton) solve(x []float64) {
 	switch {
 	case n.lowRank != nil:
-		n.lowRank.solve(x)
+		n.lowRank.normal.Solve(x)
 	case n.normal != nil:
 		n.normal.solve(x)
 	default:

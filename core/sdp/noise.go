@@ -3,6 +3,7 @@ package sdp
 import (
 	"math"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
@@ -71,8 +72,8 @@ func (s *solver) doubtsInFrame() []doubt {
 	}
 	for _, d := range doubts {
 		kernel.Axpy(math.Abs(s.gamma-s.origin), d.b, d.a)
-		s.sandwich(d.a, left, d.a, right, lower)
-		s.sandwich(d.b, left, d.b, right, lower)
+		s.sandwich(d.a, left, d.a, right, dense.Lower)
+		s.sandwich(d.b, left, d.b, right, dense.Lower)
 	}
 	return doubts
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
-// A direction is a Newton step, with its matrices in the frame of the iterate.
-// A full step removes the whole lift.
+// A direction is a Newton step, with its matrices in the frame of the iterate. A full step removes the whole lift.
+// It meets the linearised equation Ẑ + dẐ + sym(dŜ·Ẑ) = aim of Helmberg, Kojima and Monteiro, which needs no eigenvalues.
 type direction struct {
 	x     []float64
 	gamma float64
@@ -21,16 +23,6 @@ const (
 	predictorBits = 4
 	correctorBits = 6
 )
-
-// complete sets d.z from d.s by the linearised equation S·Z = aim. This is the
-// direction of Helmberg, Kojima and Monteiro, which needs no eigenvalues.
-func (s *solver) complete(d *direction) {
-	s.product(s.one, d.s, s.zHat)
-	for i, v := range s.one {
-		d.z[i] = s.aim[i] - s.zHat[i] - v
-	}
-	s.symmetrize(d.z)
-}
 
 // miss sets s.rhs to what the load of Z + dZ has over s.target.
 func (s *solver) miss(d *direction) {
@@ -50,7 +42,7 @@ const maxRefinements = 12
 // mend changes d so as to remove the miss in s.rhs, and returns the number of
 // solves that it took. If size is nil that is one. Otherwise the factorisation
 // preconditions conjugate gradients until the size of the miss is below 1, which
-// repairs the few directions that rounding has spoilt in it. d.s is added to, not
+// repairs the few directions that rounding has spoilt in it. d is added to, not
 // formed anew, so that each change brings only its own rounding error.
 func (s *solver) mend(d *direction, size gauge) (solves int) {
 	clear(s.along)
@@ -59,26 +51,28 @@ func (s *solver) mend(d *direction, size gauge) (solves int) {
 		copy(s.work, s.rhs)
 		s.newton.solve(s.work)
 		energy, length := kernel.Dot(s.work, s.rhs), 1.0
-		scale(s.along, energy/previous)
+		floats.Scale(energy/previous, s.along)
 		kernel.Axpy(1, s.work, s.along)
 		s.apply(s.two, s.along, s.gamma)
 		s.toFrame(s.two)
+		s.jordan(s.one, s.two, s.zHat)
 		if size != nil {
-			s.product(s.one, s.two, s.zHat)
 			if length = energy / kernel.Dot(s.one, s.two); !(length > 0 && dense.Finite(length)) {
 				break
 			}
-			s.fromFrame(s.one, s.one)
-			s.adjoint(s.work, s.one, s.gamma)
-			kernel.Axpy(-length, s.work, s.rhs)
 		}
 		kernel.Axpy(length, s.along, d.x)
 		kernel.Axpy(length, s.two, d.s)
-		if previous = energy; size == nil || !(size(s.rhs) > 1) {
+		kernel.Axpy(-length, s.one, d.z)
+		if previous = energy; size == nil {
+			break
+		}
+		s.fromFrame(s.one, s.one)
+		s.adjoint(s.work, s.one, s.gamma)
+		if kernel.Axpy(-length, s.work, s.rhs); !(size(s.rhs) > 1) {
 			break
 		}
 	}
-	s.complete(d)
 	return solves
 }
 
@@ -86,9 +80,9 @@ func (s *solver) mend(d *direction, size gauge) (solves int) {
 func (s *solver) factor(ctx context.Context) error {
 	s.iterations++
 	if s.lift > 0 {
-		clear(s.liftHat)
-		kernel.Axpy(-s.lift, s.shift, s.liftHat)
-		s.toFrame(s.liftHat)
+		floats.ScaleTo(s.lifted.s, -s.lift, s.shift)
+		s.toFrame(s.lifted.s)
+		s.jordan(s.lifted.z, s.lifted.s, s.zHat)
 	}
 	return s.newton.factor(ctx, &s.iterate)
 }
@@ -97,15 +91,12 @@ func (s *solver) factor(ctx context.Context) error {
 func (s *solver) begin(d *direction) {
 	d.gamma = 0
 	clear(d.x)
-	if s.lift > 0 {
-		copy(d.s, s.liftHat)
-		s.complete(d)
-		return
-	}
 	clear(d.s)
 	copy(d.z, s.aim)
-	kernel.Axpy(-1, s.zHat, d.z)
-	s.symmetrize(d.z)
+	if kernel.Axpy(-1, s.zHat, d.z); s.lift > 0 {
+		copy(d.s, s.lifted.s)
+		kernel.Axpy(-1, s.lifted.z, d.z)
+	}
 }
 
 // predict finds the step towards μ = 0 and a load of s.target.
@@ -141,8 +132,8 @@ func (s *solver) setIdentity(a matrix, factor float64) {
 
 // aimAt sets the corrector's aim: σμI less the predictor's second-order term.
 func (s *solver) aimAt(sigma, weight float64) {
-	s.product(s.aim, s.predictor.s, s.predictor.z)
-	scale(s.aim, -weight)
+	s.jordan(s.aim, s.predictor.s, s.predictor.z)
+	floats.Scale(-weight, s.aim)
 	s.addIdentity(s.aim, sigma*s.mu)
 }
 
@@ -155,12 +146,12 @@ func boldness(predictorStep float64) float64 { return 0.9 + 0.09*predictorStep }
 func (s *solver) correct(size gauge, lag float64) bool {
 	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits)
 	sigma := s.centring(primal, dual)
-	if s.lowRank != nil {
-		// A worst case is so degenerate that the predictor is blocked early even where the corrector has room.
-		sigma = min(sigma, 0.15+(1-s.lastStep)/2)
+	if size != nil {
+		// Near a degenerate optimum, such as a worst case, the predictor is blocked early even where the corrector has room.
+		sigma = min(sigma, 0.1+0.15*(1-s.lastStep))
 	}
 	s.aimAt(sigma, 1)
-	scale(s.target, 1-lag*sigma)
+	floats.Scale(1-lag*sigma, s.target)
 	kernel.Axpy(lag*sigma, s.load, s.target)
 	s.begin(&s.corrector)
 	s.miss(&s.corrector)
@@ -171,5 +162,5 @@ func (s *solver) correct(size gauge, lag float64) bool {
 }
 
 func (s *solver) stepLengths(d *direction, fraction float64, bits int) (primal, dual float64) {
-	return s.reach(curve{slope: d.s}, fraction, 1, bits), s.reach(curve{base: s.zHat, slope: d.z}, fraction, 1, bits)
+	return s.reach(curve{slope: d.s}, fraction, 1, bits), s.reach(s.dualCurve(d), fraction, 1, bits)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
-// panel is how many columns are eliminated before one matrix product updates the rest.
+// panel is how many rows or columns a factorisation finishes before one matrix product updates the rest.
 const panel = 32
 
 // A triangular solve reads what it has just written, which stalls wide loads. Up

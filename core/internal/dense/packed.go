@@ -51,10 +51,12 @@ func AddIdentity(packed []float64, n int, scale float64) {
 }
 
 // Definite reports whether a packed matrix of order n is positive definite once
-// slack times its trace is added to its diagonal. It overwrites the matrix with its Cholesky factor.
+// slack times its trace is added to its diagonal. It leaves that added.
 func Definite(packed []float64, n int, slack float64) bool {
 	AddIdentity(packed, n, slack*Trace(packed, n))
-	return Cholesky{packed, n, true}.Factor(0)
+	whole := New(n, n)
+	Unpack(whole, packed)
+	return Cholesky{whole.Data, n}.Factor(0)
 }
 
 // AddColumn adds scale times column j of a packed matrix to dst, whose length is the order.

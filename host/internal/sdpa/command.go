@@ -38,7 +38,9 @@ func solve(cmd *cobra.Command, args []string) error {
 		return fault.Input(err)
 	}
 	began := time.Now()
-	solution, err := sdp.Minimize(cmd.Context(), &file.Problem, sdp.Objective{Cost: file.Cost})
+	progress := report.StartProgress(cmd.Context(), "solving")
+	solution, err := sdp.Minimize(cmd.Context(), &file.Problem, sdp.Objective{Cost: file.Cost, Progress: func(done float64) { progress.Set("solving", done) }})
+	progress.Stop()
 	if errors.Is(err, sdp.ErrTooLarge) {
 		return fault.Inputf("%s: %v", args[0], err)
 	} else if err != nil {
