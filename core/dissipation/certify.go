@@ -44,8 +44,10 @@ type Settings struct {
 type Analysis struct {
 	// Theorem is nil if no certificate was found.
 	Theorem *lmi.Theorem
-	// Worst meets all the inequalities, and comes close to a horizon's bound. It may be nil.
+	// Worst is a run that comes close to a horizon's bound. It may be nil, and is if the method is not [Interpolable].
 	Worst *Instance
+	// Least says that no smaller bound follows from the inequalities, as far as floats can tell.
+	Least bool
 	// Unbounded says that the inequalities give no finite bound on the measure. That was found exactly.
 	Unbounded bool
 }

@@ -24,11 +24,8 @@ const (
 
 // An Instance is a run, with x* at the origin, that meets every inequality to six digits, and mostly to nine.
 type Instance struct {
-	Measure float64
-	// Interpolable says that the inequalities guarantee functions and operators through these queries.
-	// Otherwise the run shows only that no better bound follows from the inequalities.
-	Interpolable bool
-	Dimension    int
+	Measure   float64
+	Dimension int
 	// Start is x₀.
 	Start   []float64
 	Oracles []Queries
@@ -174,7 +171,7 @@ func (s *sample) rank() (rank int) {
 // instance returns the sample, whose facts fail by at most the given share.
 func (s *sample) instance(failure float64) *Instance {
 	m, measure := s.Method, s.measure()
-	in := &Instance{Measure: measure - max(spare, spareFactor*failure)*math.Abs(measure), Dimension: s.symbols.Cols, Interpolable: Interpolable(m)}
+	in := &Instance{Measure: measure - max(spare, spareFactor*failure)*math.Abs(measure), Dimension: s.symbols.Cols}
 	for k, o := range m.Oracles {
 		r, queries := s.read(&s.groups[k]), Queries{Name: o.Name}
 		star := len(r.heights) - 1

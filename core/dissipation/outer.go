@@ -31,6 +31,12 @@ type solved struct {
 	sdp.Solution
 }
 
+// bounded reports whether the solver found a point, and not a ray or nothing.
+func (s *solved) bounded() bool {
+	const rough = 1e-2
+	return len(s.Points) > 0 || s.X != nil && s.Error < rough
+}
+
 // newOuterProblem adds penalty·bound·I to the squares. For the instance, that is a price on its size.
 // A program with null directions has that slack in its signs too.
 func newOuterProblem(p *program, penalty, bound float64) *outerProblem {

@@ -20,6 +20,8 @@ const (
 	affordable = 1200
 	// mostRounds bounds how often violated facts are added.
 	mostRounds = 40
+	// Once under one fact in few is violated, the rounds are nearly over and may go on to a smaller penalty.
+	few = 20
 	// firstPenalty is the price of an instance's squared size, as a share of the bound, and lastPenalty the least that is tried.
 	firstPenalty, lastPenalty = 1e-4, 1e-9
 )
@@ -39,6 +41,8 @@ type cuttingPlanes struct {
 	hidden    bool    // the plain way to a proof has failed
 	concluded int     // how many facts there were at the last attempt
 	proved    int     // how many of the facts the theorem was free to use
+	complete  bool    // every fact that says anything is chosen
+	least     bool    // no smaller bound follows from all the facts
 }
 
 func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
@@ -46,7 +50,9 @@ func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
 	for range c.run.Facts() {
 		c.total++
 	}
-	c.addWhere(func(f lmi.Fact) bool { return c.total <= fewFacts || c.isNear(f) })
+	if c.addWhere(c.isNear); c.total <= fewFacts {
+		c.addAll()
+	}
 	first := c.program(c.facts, true)
 	if first.impossible && c.total <= 2*mostFacts && c.program(everyFact(c.run), true).impossible {
 		return Analysis{Unbounded: true}, nil
@@ -61,7 +67,11 @@ func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
 	if c.theorem != nil && worst != nil {
 		worst.Measure = min(worst.Measure, c.theorem.Bound.Below())
 	}
-	return Analysis{Theorem: c.theorem, Worst: worst}, err
+	found := Analysis{Theorem: c.theorem, Least: c.theorem != nil && (c.least || c.reached(worst))}
+	if Interpolable(c.Method) {
+		found.Worst = worst
+	}
+	return found, err
 }
 
 func (c *cuttingPlanes) isNear(f lmi.Fact) bool {
@@ -80,6 +90,11 @@ func (c *cuttingPlanes) addWhere(condition func(lmi.Fact) bool) {
 			c.add(f)
 		}
 	}
+}
+
+func (c *cuttingPlanes) addAll() {
+	c.addWhere(func(lmi.Fact) bool { return true })
+	c.complete = true
 }
 
 func (c *cuttingPlanes) hasNullNormal(f lmi.Fact) bool {
@@ -110,6 +125,9 @@ func (c *cuttingPlanes) reached(worst *Instance) bool {
 	return c.theorem != nil && (worst != nil && worst.Measure >= tight || c.Attained > 0 && c.Attained >= tight)
 }
 
+// wantsInstance reports whether a worst case is asked for, and would be a run on a true problem.
+func (c *cuttingPlanes) wantsInstance() bool { return !c.Bare && Interpolable(c.Method) }
+
 // solve returns nil if the program's equations have no solution. The penalty is a share of the bound so far,
 // and atLeast, if set, keeps the bound from going lower.
 func (c *cuttingPlanes) solve(ctx context.Context, p *program, penalty float64, atLeast *float64) (*solved, error) {
@@ -124,14 +142,17 @@ func (c *cuttingPlanes) solve(ctx context.Context, p *program, penalty float64, 
 	if objective.Scaled = atLeast == nil; atLeast != nil {
 		o.Blocks = append(o.Blocks, sdp.Block{Size: 1, A: []sdp.Entry{{Unknown: o.places[o.Bound], Value: 1}, {Unknown: sdp.Constant, Value: -math.Ldexp(*atLeast, -o.shifts[o.Bound])}}})
 	}
+	// A solve with a penalty proves nothing, so it need not end strictly inside. With a small one it often could not.
+	objective.Strict = penalty == 0 || atLeast != nil
 	solution, err := sdp.Minimize(ctx, &o.Problem, objective)
 	if err == nil && solution.Status == sdp.DualInfeasible {
 		err = ErrVacuous
 	}
-	if atLeast == nil && len(solution.Points) > 0 {
+	s := &solved{o, solution}
+	if atLeast == nil && s.bounded() {
 		c.estimate = math.Ldexp(solution.Objective, o.shifts[o.Bound])
 	}
-	return &solved{o, solution}, err
+	return s, err
 }
 
 // prove solves a program without a penalty, and keeps its theorem if that is the best so far.
@@ -144,6 +165,7 @@ func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) 
 			if c.theorem == nil || theorem.Bound.Cmp(c.theorem.Bound) < 0 {
 				c.theorem = theorem
 			}
+			c.least = c.least || c.complete && !c.hidden && k == 0 && s.Status == sdp.Optimal
 			break
 		}
 	}
@@ -159,6 +181,11 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 	s, err := c.prove(ctx, first)
 	penalised, penalty := first.restricted || s == nil || s.Status != sdp.PrimalInfeasible && c.theorem == nil, firstPenalty
 	for round := 0; round < mostRounds && penalty >= lastPenalty && err == nil; round++ {
+		if c.complete && !c.wantsInstance() {
+			if err = c.conclude(ctx); c.least || err != nil {
+				break
+			}
+		}
 		before := c.bound()
 		if penalised {
 			s, err = c.solve(ctx, c.program(c.facts, false), penalty, nil)
@@ -168,26 +195,27 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 		if s == nil || err != nil {
 			break
 		}
-		sample, solvable := s.worstCase(), len(s.Points) > 0
+		sample, solvable := s.worstCase(), s.bounded()
 		violated := slices.DeleteFunc(sample.violated(), func(f lmi.Fact) bool { return c.chosen[f] })
 		feasible := len(violated) == 0
 		if (feasible || c.theorem == nil && round == 0) && solvable && !sample.near(c.bound()) {
 			err = c.conclude(ctx)
 		}
 		done := feasible && (!penalised || !solvable || c.theorem == nil || sample.near(c.bound()))
-		if solvable && !c.Method.Draws() && (!done || !c.Bare) {
+		c.least = c.least || feasible && solvable && sample.near(c.bound())
+		if solvable && !c.Method.Draws() && (!done || c.wantsInstance()) {
 			if found := sample.flatten(ctx, c.bound(), feasible); found != nil && (worst == nil || found.Measure > worst.Measure) {
 				worst = found
 			}
 		}
-		if done && (worst != nil || !penalised || !solvable || c.Bare || c.Method.Draws()) || c.reached(worst) {
+		if done && (worst != nil || !penalised || !solvable || !c.wantsInstance()) || c.reached(worst) {
 			break
 		}
 		stalled := round > 0 && solvable && c.bound() > before-costTolerance*math.Abs(before)
 		if stalled && !penalised && len(c.facts) > affordable || !c.grow(violated) {
 			break
 		}
-		if feasible {
+		if feasible || penalised && c.wantsInstance() && penalty == firstPenalty && len(violated) < len(c.facts)/few {
 			penalty /= 100
 		}
 		penalised = penalised || s.restricted || stalled
@@ -199,7 +227,7 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 func (c *cuttingPlanes) grow(violated []lmi.Fact) bool {
 	// With so many missing, rounds would end up with most facts, each at nearly the cost of having them all.
 	if wanted := len(c.facts) + len(violated); len(violated) > len(c.facts) && 2*wanted >= c.total && c.total <= mostFacts/4 {
-		c.addWhere(func(lmi.Fact) bool { return true })
+		c.addAll()
 	}
 	for _, f := range violated[:min(len(violated), max(fewFacts, len(c.facts)))] {
 		if len(c.facts) >= mostFacts {

@@ -71,7 +71,7 @@ func (solved *solved) worstCase() *sample {
 	s.vectors, s.symbols = newMatrix(len(o.run.Vectors), len(s.blockOf)), newMatrix(len(s.blockOf), len(s.blockOf))
 	// The dual of the constant is 1, unless the solution is a ray.
 	weight, first := solution.Dual[len(o.views)][0], 0
-	if len(solution.Points) == 0 {
+	if !solved.bounded() {
 		weight = 1
 	}
 	for k, b := range o.views {

@@ -2,6 +2,7 @@ package certify
 
 import (
 	"context"
+	"math"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation"
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
@@ -15,6 +16,8 @@ type finding struct {
 	best    *lmi.Theorem // what Theorem was before it was made readable
 	slowest *slowest.Result
 	orbit   *slowest.Orbit
+	// dissent is an instance that seems to beat the theorem by more than rounding, which shows a fault in lurie.
+	dissent *slowest.Result
 }
 
 // investigate looks for a certificate and for instances. A theorem stands whatever the instances say.
@@ -33,22 +36,43 @@ func investigate(ctx context.Context, m *firstorder.Method, settings dissipation
 		return nil, err
 	}
 	switch {
-	case ownInstance && (f.Worst == nil || !f.Worst.Interpolable):
+	case ownInstance && f.Worst == nil:
 		err = findSlowest()
 	case f.Theorem == nil && m.Schedule == firstorder.Iteration && !m.Random() && (f.slowest == nil || f.slowest.Gap > 0 && f.slowest.Gap >= settings.Gap.Float64()):
 		// A linear instance that refutes the gap says more: it holds from the method's own start, and above any floor.
 		f.orbit, err = slowest.Cycle(ctx, m)
 	}
-	if t := f.Theorem; t != nil && f.slowest != nil && (m.Schedule.HasRate() && f.slowest.Gap < t.Gap.Below() || !m.Schedule.HasRate() && f.slowest.Measure > t.Bound.Above()) {
-		f.slowest = nil // it contradicts a proof, so it is the one that is wrong
-	}
+	f.reconcile()
 	return f, err
+}
+
+// reconcile sets aside an instance that contradicts the theorem, which has the exact check on its side.
+func (f *finding) reconcile() {
+	const rounding = 1e-6 // the share by which an instance, found in floats, may seem to beat a tight theorem
+	if f.beats(rounding) {
+		f.dissent = f.slowest
+	}
+	if f.beats(0) {
+		f.slowest = nil
+	}
+}
+
+// beats reports whether the slowest instance is slower than the theorem allows, by more than a share.
+func (f *finding) beats(share float64) bool {
+	switch t := f.Theorem; {
+	case t == nil || f.slowest == nil:
+		return false
+	case t.System.Method.Schedule.HasRate():
+		return f.slowest.Gap < t.Gap.Below()*(1-share)
+	default:
+		return f.slowest.Measure > t.Bound.Above()+share*max(math.Abs(t.Bound.Above()), share)
+	}
 }
 
 // attained returns the largest value of the measure that an instance is known to reach.
 func (f *finding) attained() (measure float64, known bool) {
 	switch {
-	case f.Worst != nil && f.Worst.Interpolable:
+	case f.Worst != nil:
 		return f.Worst.Measure, true
 	case f.slowest != nil:
 		return f.slowest.Measure, true

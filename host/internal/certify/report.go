@@ -40,6 +40,10 @@ func (r *result) Report(page *report.Page) {
 	} else {
 		say(r.boundTightness())
 	}
+	if r.Dissent != "" {
+		page.Say("The proof passed the exact check, yet a run in floats on %s seems to contradict it. "+
+			"That is a fault in lurie, most likely in that run. Please report this command.", r.Dissent)
+	}
 	say(strings.Join(r.written, " "))
 }
 
@@ -157,7 +161,7 @@ func (r *result) boundTightness() string {
 		}
 	}
 	switch {
-	case r.Worst != nil && r.Worst.Measure >= tightShare*bound:
+	case r.Least && !dissipation.Interpolable(r.method):
 		sentences = append(sentences, "No better bound follows from these inequalities, but they do not pin down the classes, so the true worst case may be smaller.")
 	case r.method.Schedule == firstorder.Forever:
 		sentences = append(sentences, "The bound may be loose; a wider --window may lower it.")

@@ -32,6 +32,7 @@ type result struct {
 	WorstBound    *float64  `json:"worst_case_bound,omitzero"`
 	WorstFloor    *float64  `json:"worst_case_floor,omitzero"`
 	WorstInstance string    `json:"worst_case_instance,omitzero"`
+	Dissent       string    `json:"contradicted_by,omitzero"`
 	CyclePeriod   int       `json:"cycle_period,omitzero"`
 	PerDigit      perDigit  `json:"per_digit,omitzero"`
 	Assumptions   []string  `json:"assumptions"`
@@ -73,6 +74,9 @@ type queries struct {
 func newResult(call *verb.Call, q question, settings dissipation.Settings, f *finding) *result {
 	r := &result{question: q, finding: f, call: call, settings: settings}
 	r.Assumptions = append(notation.Of(q.method).Assumptions(), q.leftOut...)
+	if f.dissent != nil {
+		r.Dissent = f.dissent.Instance.String()
+	}
 	if q.method.Schedule.HasRate() {
 		r.noteSlowest()
 	} else {
@@ -121,7 +125,7 @@ func (r *result) noteAttained() {
 	if L, usual := proof.Smoothness(r.method); usual {
 		r.WorstBound = new(measure / L.Float64())
 	}
-	if r.Worst == nil || !r.Worst.Interpolable {
+	if r.Worst == nil {
 		r.WorstInstance = r.slowest.Instance.String()
 		return
 	}
