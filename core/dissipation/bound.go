@@ -126,16 +126,16 @@ func (s *search) chain(ctx context.Context) (*lmi.Theorem, error) {
 }
 
 func (s *search) chainPencil() (*pencil, error) {
-	facts := everyFact
+	constraints := everyConstraint
 	if s.Method.Schedule == firstorder.Forever {
-		facts = func(q *lmi.Inequality) []lmi.Fact {
+		constraints = func(q *lmi.Inequality) []lmi.Constraint {
 			if q == s.Inequalities[0] {
-				return everyFact(q)
+				return everyConstraint(q)
 			}
 			return scaleFree(q)
 		}
 	}
-	return s.pencil(s.Inequalities, facts, nil)
+	return s.pencil(s.Inequalities, constraints, nil)
 }
 
 func (s *search) objective(cost []float64) sdp.Objective {

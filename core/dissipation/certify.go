@@ -96,31 +96,31 @@ func newSearch(ctx context.Context, m *firstorder.Method, settings Settings) (*s
 	return &search{system, settings, plan.NewUnits(m, p.Centre)}, nil
 }
 
-func (s *search) pencil(inequalities []*lmi.Inequality, facts selection, fixed map[int]exact.Number) (*pencil, error) {
-	p := newProgram(s.System, s.units, inequalities, facts)
+func (s *search) pencil(inequalities []*lmi.Inequality, constraints selection, fixed map[int]exact.Number) (*pencil, error) {
+	p := newProgram(s.System, s.units, inequalities, constraints)
 	if p.fixed = fixed; p.settle(true).impossible {
 		return nil, nil
 	}
 	return newPencil(p)
 }
 
-// everyFact selects all facts.
-func everyFact(q *lmi.Inequality) (facts []lmi.Fact) {
-	for fact := range q.Facts() {
-		facts = append(facts, fact)
+// everyConstraint selects all constraints.
+func everyConstraint(q *lmi.Inequality) (constraints []lmi.Constraint) {
+	for constraint := range q.Constraints() {
+		constraints = append(constraints, constraint)
 	}
-	return facts
+	return constraints
 }
 
-// scaleFree selects the facts that hold at every scale, and what the method assumes. A rate
+// scaleFree selects the constraints that hold at every scale, and what the method assumes. A rate
 // without a floor can use no others: to it, a set is just a convex function.
-func scaleFree(q *lmi.Inequality) (facts []lmi.Fact) {
-	for fact := range q.Facts() {
-		if c := q.Condition(fact); !c.Inside && c.Constant.IsZero() {
-			facts = append(facts, fact)
+func scaleFree(q *lmi.Inequality) (constraints []lmi.Constraint) {
+	for constraint := range q.Constraints() {
+		if c := q.Condition(constraint); !c.Inside && c.Constant.IsZero() {
+			constraints = append(constraints, constraint)
 		}
 	}
-	return facts
+	return constraints
 }
 
 // decide returns the theorem that a certificate proves, or nil.

@@ -64,7 +64,7 @@ func (r *rate) complete(ctx context.Context) (*lmi.Theorem, error) {
 	var whole *pencil
 	var err error
 	if !r.noisy() {
-		if whole, err = r.pencil(r.Inequalities, r.facts, r.noPower()); err != nil {
+		if whole, err = r.pencil(r.Inequalities, r.constraints, r.noPower()); err != nil {
 			return nil, err
 		}
 	}
@@ -98,7 +98,7 @@ func (r *rate) leastConstant(ctx context.Context, whole *pencil, t *lmi.Theorem)
 			}
 		}
 	}
-	opening, err := r.pencil(r.Inequalities[r.opening():], r.facts, fixed)
+	opening, err := r.pencil(r.Inequalities[r.opening():], r.constraints, fixed)
 	if opening == nil || err != nil {
 		return t, err
 	}

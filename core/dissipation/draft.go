@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 
@@ -50,7 +49,7 @@ type draft struct {
 }
 
 // draft returns the program for an aim's floor, at a gap, or nil if its rate is none.
-func (e *editor) draft(a aim, gap exact.Number, facts selection) *draft {
+func (e *editor) draft(a aim, gap exact.Number, constraints selection) *draft {
 	factors, flaw := e.Factors(gap, a.rate)
 	if flaw != nil {
 		return nil
@@ -65,7 +64,7 @@ func (e *editor) draft(a aim, gap exact.Number, facts selection) *draft {
 		}
 		inequalities = append(inequalities, q)
 	}
-	d := &draft{program: newProgram(e.System, e.units, inequalities, facts), gap: gap, rate: a.rate}
+	d := &draft{program: newProgram(e.System, e.units, inequalities, constraints), gap: gap, rate: a.rate}
 	if e.Power != lmi.None {
 		d = d.with(map[int]exact.Number{e.Power: a.floor.Mul(gap)})
 	}
@@ -74,17 +73,7 @@ func (e *editor) draft(a aim, gap exact.Number, facts selection) *draft {
 
 // with returns an unsolved copy in which some more variables have values.
 func (d *draft) with(values map[int]exact.Number) *draft {
-	p := *d.program
-	p.variables, p.parts, p.fixed = slices.Clone(p.variables), slices.Clone(p.parts), map[int]exact.Number{}
-	for k, q := range p.parts {
-		q = new(*q)
-		p.parts[k], q.summands, q.null, q.forced = q, slices.Clone(q.summands), slices.Clip(q.null), slices.Clip(q.forced)
-	}
-	maps.Copy(p.fixed, d.fixed)
-	for k, value := range values {
-		p.fixed[k], p.variables[k].zero = value, p.variables[k].zero || value.IsZero()
-	}
-	return &draft{program: &p, gap: d.gap, rate: d.rate}
+	return &draft{program: d.fixing(values), gap: d.gap, rate: d.rate}
 }
 
 // solvable returns the draft's pencil, or nil if the solver need not or cannot be asked.
@@ -164,7 +153,7 @@ func (d *draft) values(c lmi.Certificate) exact.Vector {
 	values := slices.Clone(c.Values)
 	for _, v := range d.variables[len(values):] {
 		weights, value := c.Proofs[v.part].Weights, exact.Number{}
-		if k := slices.IndexFunc(weights, func(w lmi.Weight) bool { return w.Fact == v.fact }); k >= 0 {
+		if k := slices.IndexFunc(weights, func(w lmi.Weight) bool { return w.Constraint == v.constraint }); k >= 0 {
 			value = weights[k].Value
 		}
 		values = append(values, value)

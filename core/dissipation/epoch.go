@@ -93,7 +93,7 @@ func (r *rate) largestGrowth(ctx context.Context) (float64, error) {
 	v := r.gapView()
 	v.factors, v.free = lmi.Factors{lmi.One: one, lmi.Growth: theta.Sub(one), lmi.Ratio: one, lmi.End: one}, lmi.Growth
 	restart := r.opening() - 1
-	within, err := r.pencil(r.Inequalities[:restart], r.facts, nil)
+	within, err := r.pencil(r.Inequalities[:restart], r.constraints, nil)
 	if within == nil || err != nil || math.IsInf(v.factors[lmi.Growth].Float64(), 0) {
 		return -1, err
 	}

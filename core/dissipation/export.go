@@ -14,11 +14,11 @@ import (
 const mostExported = 2e7
 
 // Problem returns the inequalities that a theorem rests on, in floats, for any solver to check at the objective's
-// Gamma. They have the facts that its proof uses, with its equations solved. If the theorem has
+// Gamma. They have the constraints that its proof uses, with its equations solved. If the theorem has
 // a floor or a bound, the least cost is floor·gap, or the bound. Otherwise the cost is nil.
 func Problem(t *lmi.Theorem) (*sdp.Problem, sdp.Objective, error) {
 	s := &search{System: t.System, units: plan.NewUnits(t.System.Method, t.System.Plan.Centre)}
-	used, inequalities, least := map[*lmi.Inequality][]lmi.Fact{}, s.Inequalities, s.Bound
+	used, inequalities, least := map[*lmi.Inequality][]lmi.Constraint{}, s.Inequalities, s.Bound
 	if s.Method.Schedule.HasRate() {
 		if inequalities, least = inequalities[:s.opening()], s.Power; t.Power.IsZero() {
 			least = lmi.None
@@ -26,13 +26,13 @@ func Problem(t *lmi.Theorem) (*sdp.Problem, sdp.Objective, error) {
 	}
 	for k, q := range inequalities {
 		for _, w := range t.Proofs[k].Weights {
-			used[q] = append(used[q], w.Fact)
+			used[q] = append(used[q], w.Constraint)
 		}
 		if float64(len(used[q]))*math.Pow(float64(len(q.Symbols)), 2)/2 > mostExported {
 			return nil, sdp.Objective{}, &firstorder.RuleError{Reason: "the run is too long for its inequality to be written out"}
 		}
 	}
-	c, err := s.pencil(inequalities, func(q *lmi.Inequality) []lmi.Fact { return used[q] }, nil)
+	c, err := s.pencil(inequalities, func(q *lmi.Inequality) []lmi.Constraint { return used[q] }, nil)
 	if err != nil {
 		return nil, sdp.Objective{}, err
 	}

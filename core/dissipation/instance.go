@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/firstorder"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/sdp"
 )
@@ -17,7 +18,7 @@ const (
 	flat = 2
 	// tiny is the share of the measure's size within which a bound counts as 0.
 	tiny = 1e-12
-	// spare is the share of an instance's measure that is not claimed, for the facts that it misses by rounding.
+	// spare is the share of an instance's measure that is not claimed, for the constraints that it misses by rounding.
 	// It is spareFactor times the largest miss if that is more.
 	spare, spareFactor = 1e-6, 20
 )
@@ -55,7 +56,7 @@ func (s *sample) near(bound float64) bool {
 }
 
 // flatten returns an instance that nearly attains the bound, in as few dimensions as it can, or nil.
-// It starts from the sample's first coordinates, and moves them until every fact holds. If the
+// It starts from the sample's first coordinates, and moves them until every constraint holds. If the
 // sample is feasible it is a last resort itself, even if it falls short of the bound.
 func (s *sample) flatten(ctx context.Context, bound float64, feasible bool) *Instance {
 	if s.bound = bound; !s.near(bound) {
@@ -100,9 +101,9 @@ func (s *sample) starts(feasible bool) (starts []func() *sample) {
 // truncated returns the sample's first coordinates.
 func (s *sample) truncated(rank int) *sample {
 	low := *s
-	low.symbols, low.values = newMatrix(s.symbols.Rows, rank), slices.Clone(s.values)
+	low.symbols, low.values = dense.New(s.symbols.Rows, rank), slices.Clone(s.values)
 	for i := range s.symbols.Rows {
-		copy(rowOf(low.symbols, i), rowOf(s.symbols, i))
+		copy(dense.Row(low.symbols, i), dense.Row(s.symbols, i))
 	}
 	return &low
 }
@@ -123,8 +124,8 @@ func (s *sample) linear(steep bool) *sample {
 			slope = L
 		}
 		for g, t := &s.groups[k], 1; t < len(g.values)-1; t++ {
-			equations, right = append(equations, rowOf(g.vectors, 2*t+1)...), append(right, 0)
-			kernel.Axpy(-slope.Float64(), rowOf(g.vectors, 2*t), equations[len(equations)-n:])
+			equations, right = append(equations, dense.Row(g.vectors, 2*t+1)...), append(right, 0)
+			kernel.Axpy(-slope.Float64(), dense.Row(g.vectors, 2*t), equations[len(equations)-n:])
 		}
 	}
 	low := s.truncated(1)
@@ -158,7 +159,7 @@ func (s *sample) linear(steep bool) *sample {
 func (s *sample) rank() (rank int) {
 	const faint = 1e-2
 	for i := range s.symbols.Rows {
-		v := rowOf(s.symbols, i)
+		v := dense.Row(s.symbols, i)
 		for k := rank; k < len(v); k++ {
 			if math.Abs(v[k]) > faint*math.Sqrt(kernel.Dot(v, v)) && math.Abs(v[k]) > faint*faint {
 				rank = k + 1
@@ -168,16 +169,16 @@ func (s *sample) rank() (rank int) {
 	return max(rank, 1)
 }
 
-// instance returns the sample, whose facts fail by at most the given share.
+// instance returns the sample, whose constraints fail by at most the given share.
 func (s *sample) instance(failure float64) *Instance {
 	m, measure := s.Method, s.measure()
 	in := &Instance{Measure: measure - max(spare, spareFactor*failure)*math.Abs(measure), Dimension: s.symbols.Cols}
 	for k, o := range m.Oracles {
 		r, queries := s.read(&s.groups[k]), Queries{Name: o.Name}
 		star := len(r.heights) - 1
-		optimal := rowOf(r.points, 2*star+1)
+		optimal := dense.Row(r.points, 2*star+1)
 		for t := range star {
-			point, answer := slices.Clone(rowOf(r.points, 2*t)), slices.Clone(rowOf(r.points, 2*t+1))
+			point, answer := slices.Clone(dense.Row(r.points, 2*t)), slices.Clone(dense.Row(r.points, 2*t+1))
 			kernel.Axpy(1, optimal, answer)
 			queries.Points, queries.Answers = append(queries.Points, point), append(queries.Answers, answer)
 			if o.Class.Kind != firstorder.Operator {
@@ -189,7 +190,7 @@ func (s *sample) instance(failure float64) *Instance {
 	in.Start = make([]float64, s.symbols.Cols)
 	if len(s.views) > 0 {
 		if k := slices.Index(s.views[0].symbols, s.run.Origin); k >= 0 {
-			kernel.Axpy(s.radius, rowOf(s.symbols, k), in.Start)
+			kernel.Axpy(s.radius, dense.Row(s.symbols, k), in.Start)
 		}
 	}
 	return in

@@ -7,29 +7,30 @@ import (
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/sdp"
 )
 
 const (
-	// met is the share of its scale by which an instance may miss a fact.
+	// met is the share of its scale by which an instance may miss a constraint.
 	met = 1e-9
 	// mostPolish bounds the Gauss-Newton steps towards an instance, and polishWork the flops of each.
 	mostPolish = 60
 	polishWork = 2e10
 	// patience is how many steps in a row may gain little.
 	patience = 3
-	// restraint is the weight with which a step holds a fact that is nearly tight.
+	// restraint is the weight with which a step holds a constraint that is nearly tight.
 	restraint = 0.1
-	// rowsPerUnknown bounds the facts that one step looks at. A worst case is degenerate: far
-	// more facts are tight than it has unknowns, and a few of them hold the others in place.
+	// rowsPerUnknown bounds the constraints that one step looks at. A worst case is degenerate: far
+	// more constraints are tight than it has unknowns, and a few of them hold the others in place.
 	rowsPerUnknown = 4
 )
 
-// A miss is a fact that fails, should be tight, or nearly fails. h is its value as a share of its scale.
+// A miss is a constraint that fails, should be tight, or nearly fails. h is its value as a share of its scale.
 type miss struct {
 	reading *reading
-	at      int // among the reading's facts, or lmi.None for the measure
+	at      int // among the reading's constraints, or lmi.None for the measure
 	h       float64
 	pinned  bool // h should be 0, whatever its sign
 }
@@ -41,11 +42,11 @@ type misses struct {
 	short       bool    // the measure is
 }
 
-// misses lists the facts that fail, that should be tight, or that have less slack than near.
+// misses lists the constraints that fail, that should be tight, or that have less slack than near.
 func (s *sample) misses(target, near float64) (m misses) {
 	for k := range s.groups {
 		r := new(s.read(&s.groups[k]))
-		for at, f := range r.facts {
+		for at, f := range r.constraints {
 			h, _ := r.value(f)
 			h /= r.scales[at]
 			role := r.roles[at]
@@ -86,23 +87,23 @@ func (s *sample) step(m misses) []float64 {
 		})
 		m.list = m.list[:most]
 	}
-	gradients, residuals := newMatrix(len(m.list), width), make([]float64, len(m.list))
+	gradients, residuals := dense.New(len(m.list), width), make([]float64, len(m.list))
 	for k, miss := range m.list {
 		r, t, at, weight := miss.reading, &s.measured, slots{}, 1/s.measureScale()
 		if miss.at != lmi.None {
-			t, at = r.locate(r.facts[miss.at])
+			t, at = r.locate(r.constraints[miss.at])
 			weight = 1 / r.scales[miss.at]
 		}
 		if residuals[k] = miss.h; miss.h > 0 && !miss.pinned {
 			residuals[k], weight = 0, weight*restraint
 		}
-		gradient := rowOf(gradients, k)
+		gradient := dense.Row(gradients, k)
 		for _, p := range t.products {
 			a, b := at.vector(p.a), at.vector(p.b)
 			for d := range s.symbols.Cols {
 				to := gradient[d*s.symbols.Rows:]
-				kernel.Axpy(p.value*weight*rowOf(r.points, b)[d], rowOf(r.vectors, a), to)
-				kernel.Axpy(p.value*weight*rowOf(r.points, a)[d], rowOf(r.vectors, b), to)
+				kernel.Axpy(p.value*weight*dense.Row(r.points, b)[d], dense.Row(r.vectors, a), to)
+				kernel.Axpy(p.value*weight*dense.Row(r.points, a)[d], dense.Row(r.vectors, b), to)
 			}
 		}
 		for _, p := range t.values {
@@ -114,7 +115,7 @@ func (s *sample) step(m misses) []float64 {
 	return sdp.LeastSquares(gradients, residuals, min(1e-2, m.size*m.size+1e-12))
 }
 
-// polish moves the sample until it meets every fact, and reports whether it then nearly attains its bound.
+// polish moves the sample until it meets every constraint, and reports whether it then nearly attains its bound.
 func (s *sample) polish(ctx context.Context) bool {
 	target, width := s.bound-nearly*math.Abs(s.bound)-tiny*math.Ldexp(1, s.shift), float64(len(s.symbols.Data)+len(s.values))
 	now, restrained := s.misses(target, 0), true
@@ -133,7 +134,7 @@ func (s *sample) polish(ctx context.Context) bool {
 		} else if next.size < 0.8*now.size {
 			slow = 0
 		}
-		// Holding the facts that are nearly tight gives longer steps, but may block the way.
+		// Holding the constraints that are nearly tight gives longer steps, but may block the way.
 		restrained = next.size < 0.9*now.size || !restrained
 		*s, now = *best, next
 	}
@@ -152,7 +153,7 @@ func (s *sample) lineSearch(step []float64, target float64, now misses) (best *s
 		}
 		return better
 	}
-	// Where facts hold only as equations between squares, a step goes half the way.
+	// Where constraints hold only as equations between squares, a step goes half the way.
 	if try(1) && (there.worst <= met || try(2)) {
 		return best, there
 	}
@@ -165,7 +166,7 @@ func (s *sample) lineSearch(step []float64, target float64, now misses) (best *s
 // moved returns the sample less a multiple of a step.
 func (s *sample) moved(step []float64, length float64) *sample {
 	moved := *s
-	moved.symbols, moved.values = newMatrix(s.symbols.Rows, s.symbols.Cols), slices.Clone(s.values)
+	moved.symbols, moved.values = dense.New(s.symbols.Rows, s.symbols.Cols), slices.Clone(s.values)
 	for k, x := range s.symbols.Data {
 		moved.symbols.Data[k] = x - length*step[k%s.symbols.Cols*s.symbols.Rows+k/s.symbols.Cols]
 	}

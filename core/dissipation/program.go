@@ -1,6 +1,7 @@
 package dissipation
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
@@ -9,7 +10,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 )
 
-// A program is some of a system's inequalities, each with the facts that its proof may use.
+// A program is some of a system's inequalities, each with the constraints that its proof may use.
 //
 // An interior-point solver needs room on every side, but a certificate must meet some conditions
 // exactly: function values cancel, and the squares vanish in directions that nothing bounds.
@@ -22,15 +23,15 @@ type program struct {
 	fixed     map[int]exact.Number
 	elimination
 
-	// restricted says that a null direction cost an equation or a fact, and
+	// restricted says that a null direction cost an equation or a constraint, and
 	// impossible that the equations contradict each other or a sign.
 	restricted, impossible bool
 }
 
 type variable struct {
 	lmi.Unknown
-	part int // whose fact it multiplies, or lmi.None
-	fact lmi.Fact
+	part       int // whose constraint it multiplies, or lmi.None
+	constraint lmi.Constraint
 	// scaled says that a factor multiplies it somewhere, and zero that it is known to vanish.
 	scaled, zero bool
 }
@@ -49,10 +50,10 @@ type summand struct {
 	lmi.Form
 }
 
-// A selection returns the facts that the proof of an inequality may use.
-type selection func(*lmi.Inequality) []lmi.Fact
+// A selection returns the constraints that the proof of an inequality may use.
+type selection func(*lmi.Inequality) []lmi.Constraint
 
-func newProgram(s *lmi.System, units plan.Units, inequalities []*lmi.Inequality, facts selection) *program {
+func newProgram(s *lmi.System, units plan.Units, inequalities []*lmi.Inequality, constraints selection) *program {
 	p := &program{System: s, units: units}
 	for _, u := range s.Unknowns {
 		p.variables = append(p.variables, variable{Unknown: u, part: lmi.None})
@@ -64,17 +65,32 @@ func newProgram(s *lmi.System, units plan.Units, inequalities []*lmi.Inequality,
 				p.variables[t.Unknown].scaled = true
 			}
 		}
-		for _, fact := range facts(q) {
+		for _, constraint := range constraints(q) {
 			var minus lmi.Form
-			if minus.Add(minusOne, q.Form(fact)); len(minus.Products)+len(minus.Values) > 0 || minus.Constant.Sign() > 0 {
-				c := q.Condition(fact)
+			if minus.Add(minusOne, q.Form(constraint)); len(minus.Products)+len(minus.Values) > 0 || minus.Constant.Sign() > 0 {
+				c := q.Condition(constraint)
 				part.summands = append(part.summands, summand{column{len(p.variables), lmi.One}, minus})
-				p.variables = append(p.variables, variable{Unknown: lmi.Unknown{Stage: q.Stage, Signed: !c.Equality && !c.Matrix}, part: k, fact: fact})
+				p.variables = append(p.variables, variable{Unknown: lmi.Unknown{Stage: q.Stage, Signed: !c.Equality && !c.Matrix}, part: k, constraint: constraint})
 			}
 		}
 		p.parts = append(p.parts, part)
 	}
 	return p
+}
+
+// fixing returns a copy, to be settled anew, in which some more variables have values.
+func (p *program) fixing(values map[int]exact.Number) *program {
+	c := new(*p)
+	c.variables, c.parts, c.fixed = slices.Clone(p.variables), slices.Clone(p.parts), map[int]exact.Number{}
+	for k, q := range c.parts {
+		q = new(*q)
+		c.parts[k], q.summands, q.null, q.forced = q, slices.Clone(q.summands), slices.Clip(q.null), slices.Clip(q.forced)
+	}
+	maps.Copy(c.fixed, p.fixed)
+	for k, value := range values {
+		c.fixed[k], c.variables[k].zero = value, c.variables[k].zero || value.IsZero()
+	}
+	return c
 }
 
 // settle solves the equations. With directions, it first looks for the null directions that are forced.
@@ -209,9 +225,9 @@ func (p *program) betterPivot(a, b cell, forced bool) bool {
 			return 4
 		case v.part == lmi.None:
 			return 0
-		case p.parts[v.part].Condition(v.fact).Equality:
+		case p.parts[v.part].Condition(v.constraint).Equality:
 			return 3
-		case v.fact.Family != lmi.Assumed && v.fact.Q == 0:
+		case v.constraint.Family != lmi.Assumed && v.constraint.Q == 0:
 			return 2
 		}
 		return 1
@@ -243,7 +259,7 @@ func (p *program) certificate(free exact.Vector, factors *lmi.Factors) (values e
 		if v.part == lmi.None {
 			values = append(values, value)
 		} else if !value.IsZero() {
-			proofs[v.part].Weights = append(proofs[v.part].Weights, lmi.Weight{Fact: v.fact, Value: value})
+			proofs[v.part].Weights = append(proofs[v.part].Weights, lmi.Weight{Constraint: v.constraint, Value: value})
 		}
 	}
 	return values, proofs
@@ -272,10 +288,10 @@ func (p *program) unit(q *lmi.Inequality, symbol int) exact.Number {
 func (p *program) weightMatrices() (matrices [][]int) {
 	var last variable
 	for k, v := range p.variables {
-		if v.part == lmi.None || !p.parts[v.part].Condition(v.fact).Matrix {
+		if v.part == lmi.None || !p.parts[v.part].Condition(v.constraint).Matrix {
 			continue
 		}
-		if len(matrices) == 0 || v.part != last.part || v.fact.Family != last.fact.Family {
+		if len(matrices) == 0 || v.part != last.part || v.constraint.Family != last.constraint.Family {
 			matrices = append(matrices, nil)
 		}
 		matrices[len(matrices)-1], last = append(matrices[len(matrices)-1], k), v
@@ -285,8 +301,8 @@ func (p *program) weightMatrices() (matrices [][]int) {
 
 // place returns where a multiplier stands in its matrix, and its share there.
 func (v variable) place() (row, col int, share exact.Number) {
-	if v.fact.P == v.fact.Q {
-		return v.fact.P - 1, v.fact.P - 1, one
+	if v.constraint.P == v.constraint.Q {
+		return v.constraint.P - 1, v.constraint.P - 1, one
 	}
-	return v.fact.P - 1, v.fact.Q - 1, one.Shift(-1)
+	return v.constraint.P - 1, v.constraint.Q - 1, one.Shift(-1)
 }

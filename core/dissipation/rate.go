@@ -67,9 +67,9 @@ func wantsWindow(m *firstorder.Method, settings Settings, window int, gap float6
 // A rate is the search for one. Its pencil leaves out the opening inequalities.
 type rate struct {
 	*search
-	loop    *pencil
-	facts   selection
-	theorem *lmi.Theorem
+	loop        *pencil
+	constraints selection
+	theorem     *lmi.Theorem
 }
 
 func (s *search) opening() int {
@@ -81,20 +81,20 @@ func findRate(ctx context.Context, m *firstorder.Method, settings Settings) (*ra
 	if err != nil {
 		return nil, err
 	}
-	r := &rate{search: s, facts: scaleFree}
+	r := &rate{search: s, constraints: scaleFree}
 	if err := r.find(ctx); err != nil || r.theorem != nil {
 		return r, err
 	}
 	// A bound on the subgradients, or on a diameter, acts as noise does: it can prove a floor.
-	if step := s.Inequalities[0]; s.Power != lmi.None && len(everyFact(step)) > len(scaleFree(step)) {
-		r.facts = everyFact
+	if step := s.Inequalities[0]; s.Power != lmi.None && len(everyConstraint(step)) > len(scaleFree(step)) {
+		r.constraints = everyConstraint
 		err = r.find(ctx)
 	}
 	return r, err
 }
 
 func (r *rate) find(ctx context.Context) (err error) {
-	if r.loop, err = r.pencil(r.Inequalities[:r.opening()], r.facts, nil); r.loop == nil || err != nil {
+	if r.loop, err = r.pencil(r.Inequalities[:r.opening()], r.constraints, nil); r.loop == nil || err != nil {
 		return err
 	}
 	candidates, err := r.largestGaps(ctx)
@@ -111,7 +111,7 @@ func (r *rate) find(ctx context.Context) (err error) {
 	return err
 }
 
-// noisy reports whether some fact that the proof may use has to be paid for.
+// noisy reports whether some constraint that the proof may use has to be paid for.
 func (r *rate) noisy() bool {
 	return slices.ContainsFunc(r.loop.parts, func(q *part) bool {
 		return slices.ContainsFunc(r.loop.reduce(q.constant()), func(c cell) bool { return c.variable != r.Power })

@@ -26,8 +26,8 @@ const (
 	// nearZero is a bound that may stand for 0, as when a potential is shown not to grow.
 	nearZero = 1e-6
 
-	// No system with more facts than this, or with more symbols in an inequality, has a proof that anyone would read.
-	mostReadableFacts, mostReadableSymbols = 350, 30
+	// No system with more constraints than this, or with more symbols in an inequality, has a proof that anyone would read.
+	mostReadableConstraints, mostReadableSymbols = 350, 30
 	// longestRounding is the number of digits at which rounding gives up.
 	longestRounding = 9
 )
@@ -48,8 +48,8 @@ func Readable(ctx context.Context, t *lmi.Theorem, settings Settings) (*lmi.Theo
 	for _, system := range systems {
 		e := &editor{search: &search{System: system, Settings: settings, units: plan.NewUnits(m, system.Plan.Centre)}, original: t, budget: &budget}
 		for _, aim := range e.aims() {
-			for _, facts := range e.selections(aim) {
-				d, err := e.first(ctx, aim, facts)
+			for _, constraints := range e.selections(aim) {
+				d, err := e.first(ctx, aim, constraints)
 				if d != nil {
 					d, err = e.shorten(ctx, d)
 				}
@@ -146,17 +146,17 @@ func simpleGap(gap exact.Number, schedule firstorder.Schedule) (exact.Number, bo
 	return direct, isSimple(direct) && (schedule.Continuous() || direct.Cmp(one) < 0)
 }
 
-// selections returns the sets of facts from which to start, the smallest first, unless they are too large to lead to a short proof.
+// selections returns the sets of constraints from which to start, the smallest first, unless they are too large to lead to a short proof.
 func (e *editor) selections(a aim) []selection {
-	usable := func(q *lmi.Inequality) []lmi.Fact {
+	usable := func(q *lmi.Inequality) []lmi.Constraint {
 		if s := e.Method.Schedule; s == firstorder.Horizon || a.floor.Sign() > 0 || s == firstorder.Forever && q.Origin > 0 {
-			return everyFact(q)
+			return everyConstraint(q)
 		}
 		return scaleFree(q)
 	}
 	// A textbook's proof of a whole run compares each query with the next, and x* with each.
-	chained := func(q *lmi.Inequality) []lmi.Fact {
-		return slices.DeleteFunc(usable(q), func(f lmi.Fact) bool {
+	chained := func(q *lmi.Inequality) []lmi.Constraint {
+		return slices.DeleteFunc(usable(q), func(f lmi.Constraint) bool {
 			c := q.Condition(f)
 			return c.Pair && !c.Symmetric && f.P != 0 && f.Q != f.P+1 || c.Symmetric && !c.Matrix && f.Q != 0 && f.P != f.Q+1
 		})
@@ -165,11 +165,11 @@ func (e *editor) selections(a aim) []selection {
 	if len(e.Plan.Stages) == 0 {
 		selections = []selection{chained, usable}
 	}
-	return slices.DeleteFunc(selections, func(facts selection) bool { return !e.affords(facts) })
+	return slices.DeleteFunc(selections, func(constraints selection) bool { return !e.affords(constraints) })
 }
 
-// affords reports whether a proof from some facts could be short, and the budget leaves enough solves to find it.
-func (e *editor) affords(facts selection) bool {
+// affords reports whether a proof from some constraints could be short, and the budget leaves enough solves to find it.
+func (e *editor) affords(constraints selection) bool {
 	const fewestSolves, sparsity = 10, 8
 	count, size := 0, 0
 	for _, q := range e.Inequalities {
@@ -184,8 +184,8 @@ func (e *editor) affords(facts selection) bool {
 				}
 			}
 		}
-		own := len(facts(q))
-		if count, size = count+own, size+own*len(q.Symbols)*len(q.Symbols)*workOn(longest.Mul(longest))/sparsity; count > mostReadableFacts {
+		own := len(constraints(q))
+		if count, size = count+own, size+own*len(q.Symbols)*len(q.Symbols)*workOn(longest.Mul(longest))/sparsity; count > mostReadableConstraints {
 			return false
 		}
 	}
@@ -193,8 +193,8 @@ func (e *editor) affords(facts selection) bool {
 }
 
 // first returns a proof of an aim, or nil. Its constant is the least there is, if that is a simple number.
-func (e *editor) first(ctx context.Context, a aim, facts selection) (*draft, error) {
-	open := e.draft(a, a.inner, facts)
+func (e *editor) first(ctx context.Context, a aim, constraints selection) (*draft, error) {
+	open := e.draft(a, a.inner, constraints)
 	if open == nil {
 		return nil, nil
 	}
@@ -218,7 +218,7 @@ func (e *editor) first(ctx context.Context, a aim, facts selection) (*draft, err
 		}
 	}
 	order := open.byShare(*best)
-	if open = e.draft(a, a.gap, facts); open == nil {
+	if open = e.draft(a, a.gap, constraints); open == nil {
 		return nil, nil
 	}
 	for _, value := range figures {
@@ -304,12 +304,12 @@ func (e *editor) coordinates() (groups [][]int) {
 	return append(groups, singles(mixed)...)
 }
 
-// queries returns for each query but those at x* the multipliers of the facts that mention it.
+// queries returns for each query but those at x* the multipliers of the constraints that mention it.
 func (d *draft) queries() (groups [][]int) {
 	places := map[[3]int]int{}
 	for k, v := range d.variables {
-		for _, triple := range []int{v.fact.P, v.fact.Q} {
-			if key := [3]int{v.part, v.fact.Family, triple}; v.fact.Family != lmi.Assumed && triple > 0 {
+		for _, triple := range []int{v.constraint.P, v.constraint.Q} {
+			if key := [3]int{v.part, v.constraint.Family, triple}; v.constraint.Family != lmi.Assumed && triple > 0 {
 				if _, known := places[key]; !known {
 					places[key], groups = len(groups), append(groups, nil)
 				}

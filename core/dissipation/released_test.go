@@ -42,7 +42,7 @@ func TestNoFigureIsWorseThanInTheFirstRelease(t *testing.T) {
 	}
 }
 
-// Each of these has defeated the search: by equal curvatures, which make facts
+// Each of these has defeated the search: by equal curvatures, which make constraints
 // coincide, or by scales that are far apart. All but the last few are tight, so
 // the slowest instance gives the answer. The search is not told it.
 func TestHardCasesReachTheirInstances(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
@@ -12,49 +11,35 @@ import (
 )
 
 const (
-	// fewFacts is the number up to which all of a run's facts are used from the outset.
-	fewFacts = 60
-	// mostFacts bounds those of one solve, which then takes some seconds for each step.
-	mostFacts = 9000
-	// affordable is the number past which facts are not added for the sake of an instance alone.
+	// fewConstraints is the number up to which all of a run's constraints are used from the outset.
+	fewConstraints = 60
+	// affordable is the number past which constraints are not added for the sake of an instance alone.
 	affordable = 1200
-	// mostRounds bounds how often violated facts are added.
+	// mostRounds bounds how often violated constraints are added.
 	mostRounds = 40
-	// Once under one fact in few is violated, the rounds are nearly over and may go on to a smaller penalty.
+	// Once under one constraint in few is violated, the rounds are nearly over and may go on to a smaller penalty.
 	few = 20
 	// firstPenalty is the price of an instance's squared size, as a share of the bound, and lastPenalty the least that is tried.
 	firstPenalty, lastPenalty = 1e-4, 1e-9
 )
 
-// A cuttingPlanes finds the least bound of a whole run. There are N² facts, but proofs use few of them.
-// It starts with those between neighbouring queries and with x*, and adds those that the
+// A cuttingPlanes finds the least bound of a whole run. It adds to a working set the constraints that the
 // solver's worst case violates. Each round gives a valid bound, and the last gives the instance.
 type cuttingPlanes struct {
-	*search
-	run    *lmi.Inequality
-	facts  []lmi.Fact
-	chosen map[lmi.Fact]bool
-	total  int
+	workingSet
 
 	theorem   *lmi.Theorem
 	estimate  float64 // of the bound, by the last solve
 	hidden    bool    // the plain way to a proof has failed
-	concluded int     // how many facts there were at the last attempt
-	proved    int     // how many of the facts the theorem was free to use
-	complete  bool    // every fact that says anything is chosen
-	least     bool    // no smaller bound follows from all the facts
+	concluded int     // how many constraints there were at the last attempt
+	proved    int     // how many of the constraints the theorem was free to use
+	least     bool    // no smaller bound follows from all the constraints
 }
 
 func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
-	c := &cuttingPlanes{search: s, run: s.Inequalities[0], chosen: map[lmi.Fact]bool{}}
-	for range c.run.Facts() {
-		c.total++
-	}
-	if c.addWhere(c.isNear); c.total <= fewFacts {
-		c.addAll()
-	}
-	first := c.program(c.facts, true)
-	if first.impossible && c.total <= 2*mostFacts && c.program(everyFact(c.run), true).impossible {
+	c := &cuttingPlanes{workingSet: newWorkingSet(s, fewConstraints)}
+	first := c.runProgram(c.constraints, true)
+	if first.impossible && c.total <= 2*mostConstraints && c.runProgram(everyConstraint(c.run), true).impossible {
 		return Analysis{Unbounded: true}, nil
 	}
 	worst, err := c.rounds(ctx, first)
@@ -72,43 +57,6 @@ func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
 		found.Worst = worst
 	}
 	return found, err
-}
-
-func (c *cuttingPlanes) isNear(f lmi.Fact) bool {
-	condition := c.run.Condition(f)
-	if f.Family != lmi.Assumed && (c.run.Families[f.Family].Triples[f.P].Outside || c.run.Families[f.Family].Triples[f.Q].Outside) {
-		return true // to show that a point lies in a set takes all the points that it is made of
-	}
-	return !condition.Pair || condition.Matrix || condition.Equality || f.P == 0 || f.Q == 0 || f.P == f.Q+1 || f.Q == f.P+1
-}
-
-// addWhere chooses the facts that meet a condition, but for those that say next to nothing: that a set
-// lies on one side of the normal 0. An instance meets them without any slack, which the solver can ill afford.
-func (c *cuttingPlanes) addWhere(condition func(lmi.Fact) bool) {
-	for f := range c.run.Facts() {
-		if !c.chosen[f] && condition(f) && !c.hasNullNormal(f) {
-			c.add(f)
-		}
-	}
-}
-
-func (c *cuttingPlanes) addAll() {
-	c.addWhere(func(lmi.Fact) bool { return true })
-	c.complete = true
-}
-
-func (c *cuttingPlanes) hasNullNormal(f lmi.Fact) bool {
-	if f.Family == lmi.Assumed || f.Family >= len(c.Method.Oracles) || f.Condition > 0 || c.Method.Oracles[f.Family].Class.Kind != firstorder.Set {
-		return false
-	}
-	family := c.run.Families[f.Family]
-	return c.run.Vector(family.Triples[f.Q].Answer.Plus(one, family.Optimal)).IsZero()
-}
-
-func (c *cuttingPlanes) add(f lmi.Fact) { c.facts, c.chosen[f] = append(c.facts, f), true }
-
-func (c *cuttingPlanes) program(facts []lmi.Fact, directions bool) *program {
-	return newProgram(c.System, c.units, c.Inequalities, func(*lmi.Inequality) []lmi.Fact { return facts }).settle(directions)
 }
 
 // bound returns the theorem's, or +Inf.
@@ -134,7 +82,7 @@ func (c *cuttingPlanes) solve(ctx context.Context, p *program, penalty float64, 
 	if p.impossible {
 		return nil, nil
 	}
-	if len(p.variables) > mostFacts+len(c.run.Assumed) {
+	if len(p.variables) > mostConstraints+len(c.run.Assumed) {
 		return nil, &firstorder.RuleError{Reason: "the method is too large to certify: its run needs too many inequalities at once"}
 	}
 	o := newOuterProblem(p, penalty, c.bound())
@@ -158,7 +106,7 @@ func (c *cuttingPlanes) solve(ctx context.Context, p *program, penalty float64, 
 // prove solves a program without a penalty, and keeps its theorem if that is the best so far.
 func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) {
 	s, err := c.solve(ctx, p, 0, nil)
-	c.proved = len(c.facts)
+	c.proved = len(c.constraints)
 	for k := 0; s != nil && err == nil && k < len(s.Points); k++ {
 		var theorem *lmi.Theorem
 		if theorem, err = c.decide(ctx, s.certificate(s.Points[k].X)); theorem != nil {
@@ -172,11 +120,11 @@ func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) 
 	return s, err
 }
 
-// rounds adds facts until an instance meets them all and attains the bound.
+// rounds adds constraints until an instance meets them all and attains the bound.
 //
 // Where the squares must vanish in some direction, the proof's own solve says nothing of the instance in it.
 // And where the worst case is not unique, it gives the one of the highest dimension, which takes many rounds to pin down.
-// In both cases a round puts a small penalty on the size of the instance. It proves nothing, but chooses the facts for one that does.
+// In both cases a round puts a small penalty on the size of the instance. It proves nothing, but chooses the constraints for one that does.
 func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Instance, err error) {
 	s, err := c.prove(ctx, first)
 	penalised, penalty := first.restricted || s == nil || s.Status != sdp.PrimalInfeasible && c.theorem == nil, firstPenalty
@@ -188,15 +136,15 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 		}
 		before := c.bound()
 		if penalised {
-			s, err = c.solve(ctx, c.program(c.facts, false), penalty, nil)
+			s, err = c.solve(ctx, c.runProgram(c.constraints, false), penalty, nil)
 		} else if round > 0 {
-			s, err = c.prove(ctx, c.program(c.facts, true))
+			s, err = c.prove(ctx, c.runProgram(c.constraints, true))
 		}
 		if s == nil || err != nil {
 			break
 		}
 		sample, solvable := s.worstCase(), s.bounded()
-		violated := slices.DeleteFunc(sample.violated(), func(f lmi.Fact) bool { return c.chosen[f] })
+		violated := c.missing(sample)
 		feasible := len(violated) == 0
 		if (feasible || c.theorem == nil && round == 0) && solvable && !sample.near(c.bound()) {
 			err = c.conclude(ctx)
@@ -212,10 +160,10 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 			break
 		}
 		stalled := round > 0 && solvable && c.bound() > before-costTolerance*math.Abs(before)
-		if stalled && !penalised && len(c.facts) > affordable || !c.grow(violated) {
+		if stalled && !penalised && len(c.constraints) > affordable || !c.grow(violated) {
 			break
 		}
-		if feasible || penalised && c.wantsInstance() && penalty == firstPenalty && len(violated) < len(c.facts)/few {
+		if feasible || penalised && c.wantsInstance() && penalty == firstPenalty && len(violated) < len(c.constraints)/few {
 			penalty /= 100
 		}
 		penalised = penalised || s.restricted || stalled
@@ -223,30 +171,14 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 	return worst, cmp.Or(err, ctx.Err())
 }
 
-// grow adds violated facts, and reports whether there was room for them.
-func (c *cuttingPlanes) grow(violated []lmi.Fact) bool {
-	// With so many missing, rounds would end up with most facts, each at nearly the cost of having them all.
-	if wanted := len(c.facts) + len(violated); len(violated) > len(c.facts) && 2*wanted >= c.total && c.total <= mostFacts/4 {
-		c.addAll()
-	}
-	for _, f := range violated[:min(len(violated), max(fewFacts, len(c.facts)))] {
-		if len(c.facts) >= mostFacts {
-			return false
-		} else if !c.chosen[f] {
-			c.add(f)
-		}
-	}
-	return true
-}
-
-// conclude proves what it can from the facts that are chosen, unless that has been tried.
+// conclude proves what it can from the constraints that are chosen, unless that has been tried.
 func (c *cuttingPlanes) conclude(ctx context.Context) (err error) {
-	if c.proved < len(c.facts) && !c.hidden {
-		_, err = c.prove(ctx, c.program(c.facts, true))
-	} else if c.concluded == len(c.facts) {
+	if c.proved < len(c.constraints) && !c.hidden {
+		_, err = c.prove(ctx, c.runProgram(c.constraints, true))
+	} else if c.concluded == len(c.constraints) {
 		return nil
 	}
-	if c.concluded = len(c.facts); err == nil && (c.hidden || c.theorem == nil) {
+	if c.concluded = len(c.constraints); err == nil && (c.hidden || c.theorem == nil) {
 		c.hidden = true
 		err = c.proveWithFewer(ctx)
 	}
@@ -257,7 +189,7 @@ func (c *cuttingPlanes) conclude(ctx context.Context) (err error) {
 // equation shows it. A solve in which each sign and square may fail by a hair does: they then come out as small as that.
 func (c *cuttingPlanes) proveWithFewer(ctx context.Context) error {
 	const levels, hair, faint = 4, 100 * lastPenalty, 1e-6
-	p, before := c.program(c.facts, true), c.theorem
+	p, before := c.runProgram(c.constraints, true), c.theorem
 	for level := 0; level < levels && c.theorem == before; level++ {
 		// With the bound held well above its least, no multiplier is small merely for being useless there.
 		s, err := c.solve(ctx, p, hair, new(c.estimate+math.Abs(c.estimate)/2))

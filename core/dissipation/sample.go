@@ -7,18 +7,18 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/sdp"
 )
 
-// violation is the share of its terms by which a fact must fail to be added to the next round.
+// violation is the share of its terms by which a constraint must fail to be added to the next round.
 const violation = 1e-6
 
 // A sample is a run in floats: coordinates for the symbols, and the function values.
-// It is a worst case of the facts that were chosen, and perhaps not an instance yet.
+// It is a worst case of the constraints that were chosen, and perhaps not an instance yet.
 type sample struct {
 	*outerProblem
 	// vectors has a row for each of the inequality's, over the symbols of all blocks in the solver's units.
@@ -50,16 +50,10 @@ type group struct {
 	vectors      blas64.General // over the symbols
 	values       []lmi.Sum
 	templates    []template
-	facts        []lmi.Fact
+	constraints  []lmi.Constraint
 	scales       []float64
 	roles        []role
 }
-
-func newMatrix(rows, cols int) blas64.General {
-	return kernel.Matrix(rows, cols, make([]float64, rows*cols))
-}
-
-func rowOf(a blas64.General, i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
 
 // worstCase returns the sample whose Gram matrix is the solver's dual solution.
 func (solved *solved) worstCase() *sample {
@@ -68,7 +62,7 @@ func (solved *solved) worstCase() *sample {
 	for _, b := range o.views {
 		s.blockOf = append(s.blockOf, slices.Repeat([]int{b.index}, len(b.symbols))...)
 	}
-	s.vectors, s.symbols = newMatrix(len(o.run.Vectors), len(s.blockOf)), newMatrix(len(s.blockOf), len(s.blockOf))
+	s.vectors, s.symbols = dense.New(len(o.run.Vectors), len(s.blockOf)), dense.New(len(s.blockOf), len(s.blockOf))
 	// The dual of the constant is 1, unless the solution is a ray.
 	weight, first := solution.Dual[len(o.views)][0], 0
 	if !solved.bounded() {
@@ -77,24 +71,24 @@ func (solved *solved) worstCase() *sample {
 	for k, b := range o.views {
 		n := len(b.symbols)
 		for i, v := range b.vectors {
-			kernel.Axpy(o.radius, v, rowOf(s.vectors, i)[first:])
+			kernel.Axpy(o.radius, v, dense.Row(s.vectors, i)[first:])
 		}
 		factor := squareRoot(solution.Dual[k], n)
 		for i := range n {
-			kernel.Axpy(1/math.Sqrt(weight), rowOf(factor, i), rowOf(s.symbols, first+i)[first:])
+			kernel.Axpy(1/math.Sqrt(weight), dense.Row(factor, i), dense.Row(s.symbols, first+i)[first:])
 		}
 		first += n
 	}
 	s.gather()
 	s.recoverValues(solution, weight)
 	s.assignRoles(solution)
-	s.measureFacts(cmp.Or(math.Abs(solution.Objective), 1))
+	s.measureConstraints(cmp.Or(math.Abs(solution.Objective), 1))
 	return s
 }
 
 // squareRoot returns X with XXᵀ = G. Its columns come from Cholesky's method with pivots, so the first few are the largest.
 func squareRoot(gram []float64, n int) blas64.General {
-	x, left := newMatrix(n, n), make([]float64, n)
+	x, left := dense.New(n, n), make([]float64, n)
 	for i := range left {
 		left[i] = gram[i*(n+1)]
 	}
@@ -106,9 +100,9 @@ func squareRoot(gram []float64, n int) blas64.General {
 		root := math.Sqrt(left[pivot])
 		for i := range left {
 			if left[i] > 0 {
-				c := (gram[i*n+pivot] - kernel.Dot(rowOf(x, i)[:k], rowOf(x, pivot))) / root
+				c := (gram[i*n+pivot] - kernel.Dot(dense.Row(x, i)[:k], dense.Row(x, pivot))) / root
 				c = min(max(c, -math.Sqrt(left[i])), math.Sqrt(left[i]))
-				rowOf(x, i)[k], left[i] = c, left[i]-c*c
+				dense.Row(x, i)[k], left[i] = c, left[i]-c*c
 			}
 		}
 		left[pivot] = 0
@@ -145,9 +139,9 @@ func (s *sample) gather() {
 		own.templates = append(own.templates, newTemplate(a.Form))
 	}
 	s.groups = append(s.groups, own)
-	for fact := range s.run.Facts() {
-		g := s.group(fact)
-		g.facts = append(g.facts, fact)
+	for constraint := range s.run.Constraints() {
+		g := s.group(constraint)
+		g.constraints = append(g.constraints, constraint)
 	}
 	var measure lmi.Form
 	for _, t := range s.run.Terms {
@@ -158,13 +152,15 @@ func (s *sample) gather() {
 	s.measured = newTemplate(measure)
 }
 
-func (s *sample) group(f lmi.Fact) *group { return &s.groups[(f.Family+len(s.groups))%len(s.groups)] }
+func (s *sample) group(f lmi.Constraint) *group {
+	return &s.groups[(f.Family+len(s.groups))%len(s.groups)]
+}
 
 func (s *sample) evaluate(sums []lmi.Sum) blas64.General {
-	vectors := newMatrix(len(sums), s.vectors.Cols)
+	vectors := dense.New(len(sums), s.vectors.Cols)
 	for k, sum := range sums {
 		for _, p := range sum {
-			kernel.Axpy(p.Coefficient.Float64(), rowOf(s.vectors, p.Index), rowOf(vectors, k))
+			kernel.Axpy(p.Coefficient.Float64(), dense.Row(s.vectors, p.Index), dense.Row(vectors, k))
 		}
 	}
 	return vectors
@@ -198,7 +194,7 @@ type reading struct {
 }
 
 func (s *sample) read(g *group) reading {
-	r := reading{g, newMatrix(g.vectors.Rows, s.symbols.Cols), newMatrix(g.vectors.Rows, g.vectors.Rows), make([]float64, len(g.values))}
+	r := reading{g, dense.New(g.vectors.Rows, s.symbols.Cols), dense.New(g.vectors.Rows, g.vectors.Rows), make([]float64, len(g.values))}
 	kernel.Mul(r.points, g.vectors, s.symbols)
 	if kappa := math.Sqrt(s.run.Kappa.Float64()); kappa != 1 {
 		// A sample with several blocks has one coordinate for each symbol.
@@ -237,15 +233,15 @@ func (s slots) value(slot int) int {
 	return s.triples[slot>>1]
 }
 
-func (g *group) locate(f lmi.Fact) (*template, slots) {
+func (g *group) locate(f lmi.Constraint) (*template, slots) {
 	if f.Family == lmi.Assumed {
 		return &g.templates[f.P], slots{}
 	}
 	return &g.templates[f.Condition], slots{true, [...]int{f.P, f.Q, len(g.values) - 1}}
 }
 
-// value returns that of a fact, and the sum of the sizes of its terms.
-func (r *reading) value(f lmi.Fact) (h, size float64) { return r.sum(r.locate(f)) }
+// value returns that of a constraint, and the sum of the sizes of its terms.
+func (r *reading) value(f lmi.Constraint) (h, size float64) { return r.sum(r.locate(f)) }
 
 func (r *reading) sum(t *template, at slots) (h, size float64) {
 	h, size = t.constant, math.Abs(t.constant)
@@ -261,11 +257,11 @@ func (r *reading) sum(t *template, at slots) (h, size float64) {
 }
 
 // recoverValues finds the function values. The solver's dual of a multiplier's sign is the
-// slack of its fact, and an equation has none, which gives linear equations for them.
+// slack of its constraint, and an equation has none, which gives linear equations for them.
 func (s *sample) recoverValues(solution sdp.Solution, weight float64) {
 	n := s.run.Values
 	s.values = make([]float64, n)
-	normal, right := blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: make([]float64, n*n)}, newMatrix(n, 1)
+	normal, right := dense.Cholesky{Entries: make([]float64, n*n), N: n}, make([]float64, n)
 	readings := make([]reading, len(s.groups))
 	for k := range readings {
 		readings[k] = s.read(&s.groups[k])
@@ -274,30 +270,30 @@ func (s *sample) recoverValues(solution sdp.Solution, weight float64) {
 		if summand.variable < len(s.System.Unknowns) || len(summand.Values) == 0 {
 			continue
 		}
-		fact, unit := s.variables[summand.variable].fact, s.scaled(summand.variable, 1)
-		r := &readings[(fact.Family+len(readings))%len(readings)]
-		miss, _ := r.value(fact)
+		constraint, unit := s.variables[summand.variable].constraint, s.scaled(summand.variable, 1)
+		r := &readings[(constraint.Family+len(readings))%len(readings)]
+		miss, _ := r.value(constraint)
 		if miss *= unit; s.signs[summand.variable] != lmi.None {
 			miss -= solution.Dual[s.signs[summand.variable]][0] / weight
 		}
 		for _, p := range summand.Values { // which are those of −h
-			right.Data[p.Index] += unit * p.Coefficient.Float64() * miss
+			right[p.Index] += unit * p.Coefficient.Float64() * miss
 			for _, q := range summand.Values {
-				normal.Data[p.Index*n+q.Index] += unit * unit * p.Coefficient.Float64() * q.Coefficient.Float64()
+				normal.Entries[p.Index*n+q.Index] += unit * unit * p.Coefficient.Float64() * q.Coefficient.Float64()
 			}
 		}
 	}
 	const ridge = 1e-13 // settles the values that only their differences determine
 	for i := range n {
-		normal.Data[i*(n+1)] = cmp.Or(normal.Data[i*(n+1)]*(1+ridge), 1)
+		normal.Entries[i*(n+1)] = cmp.Or(normal.Entries[i*(n+1)]*(1+ridge), 1)
 	}
-	if factor, ok := lapack64.Potrf(normal); ok {
-		lapack64.Potrs(factor, right)
-		s.values = right.Data
+	if normal.Factor(0) {
+		normal.Solve(right)
+		s.values = right
 	}
 }
 
-// A role says how a worst case meets a fact.
+// A role says how a worst case meets a constraint.
 type role uint8
 
 const (
@@ -308,18 +304,18 @@ const (
 )
 
 func (s *sample) assignRoles(solution sdp.Solution) {
-	leans := map[lmi.Fact]bool{}
+	leans := map[lmi.Constraint]bool{}
 	for k, block := range s.signs {
-		// At the end, one of a multiplier and its fact's slack is far larger than the other.
+		// At the end, one of a multiplier and its constraint's slack is far larger than the other.
 		const clearly = 1e3
 		if block != lmi.None && solution.X != nil && s.weight(k, solution.X)*math.Abs(solution.Objective) > clearly*solution.Dual[block][0] {
-			leans[s.variables[k].fact] = true
+			leans[s.variables[k].constraint] = true
 		}
 	}
 	for k := range s.groups {
 		g := &s.groups[k]
-		g.roles = make([]role, len(g.facts))
-		for at, f := range g.facts {
+		g.roles = make([]role, len(g.constraints))
+		for at, f := range g.constraints {
 			switch c := s.run.Condition(f); {
 			case c.Matrix:
 				g.roles[at] = semidefinite
@@ -332,32 +328,32 @@ func (s *sample) assignRoles(solution sdp.Solution) {
 	}
 }
 
-// measureFacts sets the scale against which each fact's failure is judged: the size of its terms, but not less than
+// measureConstraints sets the scale against which each constraint's failure is judged: the size of its terms, but not less than
 // a share of that of its family's. The share is that of the bound, which may be tiny in a run that converges fast.
-func (s *sample) measureFacts(share float64) {
+func (s *sample) measureConstraints(share float64) {
 	for k := range s.groups {
 		g := &s.groups[k]
 		r, largest := s.read(g), make([]float64, len(g.templates))
-		for _, f := range g.facts {
+		for _, f := range g.constraints {
 			_, size := r.value(f)
 			g.scales, largest[f.Condition] = append(g.scales, size), max(largest[f.Condition], size)
 		}
-		for at, f := range g.facts {
+		for at, f := range g.constraints {
 			g.scales[at] += min(share, 1)*largest[f.Condition] + math.SmallestNonzeroFloat64
 		}
 	}
 }
 
-// violated returns the facts that fail, the worst first.
-func (s *sample) violated() (facts []lmi.Fact) {
+// violated returns the constraints that fail, the worst first.
+func (s *sample) violated() (constraints []lmi.Constraint) {
 	type failure struct {
-		lmi.Fact
+		lmi.Constraint
 		by float64
 	}
 	var failures []failure
 	for k := range s.groups[:len(s.groups)-1] {
 		r := s.read(&s.groups[k])
-		for at, f := range r.facts {
+		for at, f := range r.constraints {
 			if h, _ := r.value(f); -h > violation*r.scales[at] {
 				failures = append(failures, failure{f, -h / r.scales[at]})
 			}
@@ -365,7 +361,7 @@ func (s *sample) violated() (facts []lmi.Fact) {
 	}
 	slices.SortStableFunc(failures, func(a, b failure) int { return cmp.Compare(b.by, a.by) })
 	for _, f := range failures {
-		facts = append(facts, f.Fact)
+		constraints = append(constraints, f.Constraint)
 	}
-	return facts
+	return constraints
 }

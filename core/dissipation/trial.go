@@ -23,9 +23,9 @@ type trials struct {
 	start exact.Vector
 	shape plan.Shape
 
-	largest *sdp.Result // of a rate
-	facts   []lmi.Fact  // that a whole run needed
-	bound   float64     // of a horizon
+	largest     *sdp.Result      // of a rate
+	constraints []lmi.Constraint // that a whole run needed
+	bound       float64          // of a horizon
 }
 
 func (t trials) try(ctx context.Context, request design.Request) (trial *design.Trial, err error) {

@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// trialFacts is the number up to which a trial uses all of a run's facts. Past that it has those
-	// between neighbours, and at most keptFacts that were in use and addedFacts that were violated.
-	trialFacts, keptFacts, addedFacts = 200, 400, 150
-	// trialRounds bounds how often a trial adds facts, and settled is the relative gain at which it stops sooner.
+	// trialConstraints is the number up to which a trial uses all of a run's constraints. Past that it has those
+	// between neighbours, and at most keptConstraints that were in use and addedConstraints that were violated.
+	trialConstraints, keptConstraints, addedConstraints = 200, 400, 150
+	// trialRounds bounds how often a trial adds constraints, and settled is the relative gain at which it stops sooner.
 	trialRounds, settled = 6, 1e-3
-	// idle is the weight, in the solver's units, below which a fact is not handed to the next trial.
+	// idle is the weight, in the solver's units, below which a constraint is not handed to the next trial.
 	idle = 1e-5
 )
 
@@ -76,19 +76,18 @@ func boundTrial(problem *sdp.Problem, solution sdp.Solution, cost []float64, shi
 	return &design.Trial{Loss: boundLoss(solution.Objective, shift), Model: model}
 }
 
-// wholeRun starts from the facts that the last trial leant on or violated, so the cutting planes go on from trial to trial.
+// wholeRun starts from the constraints that the last trial leant on or violated, so the cutting planes go on from trial to trial.
 func (t trials) wholeRun(ctx context.Context, s *search) (*design.Trial, error) {
-	trial, total := undecided(), len(everyFact(s.Inequalities[0]))
+	trial := undecided()
 	for range trialRounds {
-		c := &cuttingPlanes{search: s, run: s.Inequalities[0], chosen: map[lmi.Fact]bool{}}
-		c.addWhere(func(f lmi.Fact) bool { return total <= trialFacts || c.isNear(f) })
-		for _, fact := range t.facts {
-			if c.run.Has(fact) && !c.chosen[fact] {
-				c.add(fact)
+		w := newWorkingSet(s, trialConstraints)
+		for _, constraint := range t.constraints {
+			if w.run.Has(constraint) {
+				w.add(constraint)
 			}
 		}
-		facts, bound := c.facts, cmp.Or(t.bound, math.Inf(1))
-		o := poseRun(s, facts, bound, total <= trialFacts)
+		constraints, bound := w.constraints, cmp.Or(t.bound, math.Inf(1))
+		o := poseRun(s, constraints, bound, w.complete)
 		if o == nil {
 			break
 		}
@@ -101,19 +100,19 @@ func (t trials) wholeRun(ctx context.Context, s *search) (*design.Trial, error) 
 		} else if solution.Status == sdp.DualInfeasible {
 			return nil, ErrVacuous
 		}
-		var violated []lmi.Fact
-		if total > trialFacts {
-			violated = slices.DeleteFunc((&solved{o, solution}).worstCase().violated(), func(f lmi.Fact) bool { return c.chosen[f] })
+		var violated []lmi.Constraint
+		if !w.complete {
+			violated = w.missing((&solved{o, solution}).worstCase())
 		}
-		before, kept := trial.Loss, t.facts
+		before, kept := trial.Loss, t.constraints
 		if len(solution.Points) > 0 {
-			kept, t.bound = c.factsInUse(o, solution.X), math.Ldexp(solution.Objective, o.shift)
+			kept, t.bound = w.constraintsInUse(o, solution.X), math.Ldexp(solution.Objective, o.shift)
 		}
-		t.facts = slices.Concat(kept, violated[:min(len(violated), addedFacts)])
+		t.constraints = slices.Concat(kept, violated[:min(len(violated), addedConstraints)])
 		if len(solution.Points) > 0 && boundLoss(solution.Objective, o.shift) < before {
 			trial = boundTrial(&o.Problem, solution, objective.Cost, o.shift)
 			trial.Next, trial.Model.At = t.try, t.at(func(s *search) (*design.Program, error) {
-				if o := poseRun(s, facts, bound, directions); o != nil {
+				if o := poseRun(s, constraints, bound, directions); o != nil {
 					return &design.Program{Problem: &o.Problem}, nil
 				}
 				return nil, nil
@@ -126,27 +125,26 @@ func (t trials) wholeRun(ctx context.Context, s *search) (*design.Trial, error) 
 	return trial, nil
 }
 
-// factsInUse returns the heaviest of the facts that are not between neighbours.
-func (c *cuttingPlanes) factsInUse(o *outerProblem, x []float64) (facts []lmi.Fact) {
-	weights := map[lmi.Fact]float64{}
+// constraintsInUse returns the heaviest of the constraints that are not between neighbours.
+func (w *workingSet) constraintsInUse(o *outerProblem, x []float64) (constraints []lmi.Constraint) {
+	weights := map[lmi.Constraint]float64{}
 	for k, v := range o.variables {
-		if v.part != lmi.None && !v.zero && !c.isNear(v.fact) && o.weight(k, x) >= idle {
-			facts, weights[v.fact] = append(facts, v.fact), o.weight(k, x)
+		if v.part != lmi.None && !v.zero && !w.isNear(v.constraint) && o.weight(k, x) >= idle {
+			constraints, weights[v.constraint] = append(constraints, v.constraint), o.weight(k, x)
 		}
 	}
-	slices.SortStableFunc(facts, func(f, g lmi.Fact) int { return cmp.Compare(weights[g], weights[f]) })
-	return facts[:min(len(facts), keptFacts)]
+	slices.SortStableFunc(constraints, func(f, g lmi.Constraint) int { return cmp.Compare(weights[g], weights[f]) })
+	return constraints[:min(len(constraints), keptConstraints)]
 }
 
-// poseRun returns the problem of a whole run with the given facts, or nil. A penalty in proportion to a guess
-// at the bound gives the squares room. Their null directions make for longer steps, but hide which facts are violated.
-func poseRun(s *search, facts []lmi.Fact, bound float64, directions bool) *outerProblem {
+// poseRun returns the problem of a whole run with the given constraints, or nil. A penalty in proportion to a guess
+// at the bound gives the squares room. Their null directions make for longer steps, but hide which constraints are violated.
+func poseRun(s *search, constraints []lmi.Constraint, bound float64, directions bool) *outerProblem {
 	const penalty = 1e-7
-	c := &cuttingPlanes{search: s, run: s.Inequalities[0]}
-	if len(facts) > mostFacts || slices.ContainsFunc(facts, func(f lmi.Fact) bool { return !c.run.Has(f) }) {
+	if len(constraints) > mostConstraints || slices.ContainsFunc(constraints, func(f lmi.Constraint) bool { return !s.Inequalities[0].Has(f) }) {
 		return nil
 	}
-	p := c.program(facts, directions)
+	p := s.runProgram(constraints, directions)
 	if p.impossible {
 		return nil
 	}

@@ -40,10 +40,10 @@ func (t trials) rate(ctx context.Context, m *firstorder.Method, request design.R
 		return nil, err
 	}
 	s.Ceiling = ceiling
-	r := &rateTrial{rate: &rate{search: s, facts: scaleFree}, trials: t}
+	r := &rateTrial{rate: &rate{search: s, constraints: scaleFree}, trials: t}
 	err = r.largestGap(ctx, worst == nil || ceiling > 0, request.Local)
-	if step := s.Inequalities[0]; err == nil && !r.converges() && s.Power != lmi.None && len(everyFact(step)) > len(scaleFree(step)) {
-		r.facts = everyFact
+	if step := s.Inequalities[0]; err == nil && !r.converges() && s.Power != lmi.None && len(everyConstraint(step)) > len(scaleFree(step)) {
+		r.constraints = everyConstraint
 		err = r.largestGap(ctx, true, request.Local)
 	}
 	if len(r.points) == 0 || err != nil {
@@ -85,7 +85,7 @@ func (r *rateTrial) converges() bool { return len(r.points) > 0 && r.points[0].G
 
 // largestGap looks above 0 if there may be a gap there, and then below 0 if a margin is wanted.
 func (r *rateTrial) largestGap(ctx context.Context, positive, margin bool) (err error) {
-	if r.loop, err = r.pencil(r.Inequalities[:r.opening()], r.facts, nil); r.loop == nil || err != nil {
+	if r.loop, err = r.pencil(r.Inequalities[:r.opening()], r.constraints, nil); r.loop == nil || err != nil {
 		return err
 	}
 	if r.Method.Epoch != nil && !r.Plan.PerStep {
@@ -128,7 +128,7 @@ func (r *rateTrial) trial(point sdp.Point, loss func(gamma float64) float64) *de
 	}
 	model := &design.Model{Program: *pose(r.search, r.loop, growth), X: point.X}
 	model.At = r.trials.at(func(s *search) (*design.Program, error) {
-		loop, err := s.pencil(s.Inequalities[:s.opening()], r.facts, nil)
+		loop, err := s.pencil(s.Inequalities[:s.opening()], r.constraints, nil)
 		if loop == nil || err != nil {
 			return nil, err
 		}

@@ -7,29 +7,29 @@ import (
 )
 
 const (
-	// blur is the noise at which a pencil is rebased: steps still have two good digits.
-	blur = 1e-2
+	// rebaseLevel is the rounding bound at which a pencil is rebased: steps still have two good digits.
+	rebaseLevel = 1e-2
 	// maxRebases bounds how often that happens along one search.
 	maxRebases = 6
-	// slowSteps is how many steps a climb may take to halve what is left, before it gives way to bisection.
+	// slowSteps is how many steps a continuation may take to halve what is left, before it gives way to bisection.
 	slowSteps = 6
-	// gentleBend is the share of a step that must survive the product dγ·B(dx) for the step to be taken as it is.
-	gentleBend = 0.8
+	// nearlyStraight is the share of a step that must survive the product dγ·B(dx) for the step to be taken as it is.
+	nearlyStraight = 0.8
 	// warmShare is the share of the way that is still left at the iterate which is kept for a warm start.
 	warmShare = 0.01
 )
 
-// A bracket closes in on the largest γ. A climb raises its lower end, and probes
-// at fixed γ either jump ahead of the climb or lower the ceiling.
+// A bracket closes in on the largest γ. A continuation raises its lower end, and probes
+// at fixed γ either jump ahead of the continuation or lower the ceiling.
 type bracket struct {
-	climb
+	continuation
 	path        []Point // the feasible iterates
 	here, ahead snapshot
 	cold, warm  *snapshot
 
-	left    float64 // what the climb had left when it last halved that
+	left    float64 // what the continuation had left when it last halved that
 	slow    int     // steps since then
-	fooled  bool    // the climb seemed to have ended, but a probe got past it
+	fooled  bool    // the continuation seemed to have ended, but a probe got past it
 	rebases int     // that led to this problem
 	blind   bool    // no point has been feasible since the last of them
 }
@@ -87,36 +87,36 @@ func (b *bracket) search(ctx context.Context, from *snapshot, gamma float64) (ou
 
 // probe tests one γ, from a snapshot.
 func (b *bracket) probe(ctx context.Context, from *snapshot, gamma float64) (outcome, error) {
-	found, err := b.enter(ctx, from, gamma, b.tolerableNoise())
+	found, err := b.enter(ctx, from, gamma, b.tolerableRounding())
 	switch {
-	case found == inside && b.noise() < 1:
+	case found == inside && b.roundingBound() < 1:
 		b.blind = false
 		return succeeded, nil
-	case found == blurred || found == inside && b.noise() > b.tolerableNoise():
-		return b.sharpen(ctx)
+	case found == imprecise || found == inside && b.roundingBound() > b.tolerableRounding():
+		return b.goOnRebased(ctx)
 	}
 	return failed, err
 }
 
-func (b *bracket) tolerableNoise() float64 {
+func (b *bracket) tolerableRounding() float64 {
 	// Two rebases with no feasible point between them would pass twofold precision.
 	if b.rebases < maxRebases && !b.blind && b.canRebase() {
-		return blur
+		return rebaseLevel
 	}
 	return math.Inf(1)
 }
 
-// sharpen hands the search, from the iterate's γ on, to the problem rebased there.
-func (b *bracket) sharpen(ctx context.Context) (outcome, error) {
+// goOnRebased hands the search, from the iterate's γ on, to the problem rebased there.
+func (b *bracket) goOnRebased(ctx context.Context) (outcome, error) {
 	basis := b.rebase()
 	s, err := newSolver(basis.problem, b.gamma)
 	if err != nil {
 		return failed, nil // nothing is left of the coefficients
 	}
-	s.origin, s.doubts = b.gamma, basis.doubts
+	s.origin, s.errorBounds = b.gamma, basis.errorBounds
 	identity := units{row: make(matrix, s.cells)}
 	s.addIdentity(identity.row, 1)
-	inner := bracket{climb: newClimb(s, b.ceiling, b.tolerance), cold: s.coldStart(identity, 1, 1), rebases: b.rebases + 1, blind: true}
+	inner := bracket{continuation: newContinuation(s, b.ceiling, b.tolerance), cold: s.coldStart(identity, 1, 1), rebases: b.rebases + 1, blind: true}
 	result, err := inner.search(ctx, inner.cold, b.gamma)
 	b.iterations += s.iterations
 	for _, p := range inner.path {
@@ -127,14 +127,14 @@ func (b *bracket) sharpen(ctx context.Context) (outcome, error) {
 
 // advance goes on from a feasible iterate, by one step or one probe. The search began at γ = first.
 func (b *bracket) advance(ctx context.Context, first float64) (outcome, error) {
-	noise, near := b.noise(), b.tolerance*math.Abs(b.gamma)
-	if noise < 1 {
+	rounding, near := b.roundingBound(), b.tolerance*math.Abs(b.gamma)
+	if rounding < 1 {
 		if b.path = append(b.path, b.point()); b.ceiling-b.gamma <= near {
 			return finished, nil
 		}
 	}
-	if noise > b.tolerableNoise() {
-		return b.sharpen(ctx)
+	if rounding > b.tolerableRounding() {
+		return b.goOnRebased(ctx)
 	}
 	if b.ceiling-b.gamma <= near {
 		return finished, nil
@@ -157,10 +157,10 @@ func (b *bracket) advance(ctx context.Context, first float64) (outcome, error) {
 	case ended && b.fooled:
 		from = b.cold // the iterate is stuck in a corner
 	case ended:
-		// A feasible set too thin for the climb to notice may go on from here.
+		// A feasible set too thin for the continuation to notice may go on from here.
 		target, confirming = b.gamma+near, true
 	case b.slow > slowSteps:
-	case curved >= gentleBend*straight:
+	case curved >= nearlyStraight*straight:
 		if b.move(&b.corrector, curved, curved) {
 			return succeeded, nil
 		}

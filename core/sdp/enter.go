@@ -11,18 +11,18 @@ type verdict int
 const (
 	outside verdict = iota // there is none, or the iteration broke down
 	inside
-	blurred // rounding has come to matter, and the iterate is fit to be rebased
+	imprecise // rounding has come to matter, and the iterate is fit to be rebased
 )
 
 // enter looks for an interior point at γ, from a snapshot. It follows the central
 // path of the problem with no cost, on which the load falls with μ,
 // until the lift can be dropped or a dual point refutes the blocks. It stops if
-// the noise passes the given level.
-func (s *solver) enter(ctx context.Context, from *snapshot, gamma, noisy float64) (verdict, error) {
+// the rounding bound passes the given level.
+func (s *solver) enter(ctx context.Context, from *snapshot, gamma, tolerable float64) (verdict, error) {
 	moved := s.restart(from, gamma)
 	for steps := 0; moved && s.lift > vanishing && steps < maxSteps; steps++ {
-		if s.noise() > noisy {
-			return blurred, nil
+		if s.roundingBound() > tolerable {
+			return imprecise, nil
 		}
 		if err := s.factor(ctx); err != nil {
 			return outside, err
@@ -56,8 +56,8 @@ func (s *solver) project() bool {
 	s.setIdentity(s.aim, s.mu)
 	copy(s.target, s.load)
 	s.begin(d)
-	s.miss(d)
-	s.mend(d, nil)
+	s.setResidual(d)
+	s.refine(d, nil)
 	return s.reach(curve{slope: d.s}, fraction, 1, 1) == 1 &&
 		s.move(d, 1, s.reach(s.dualCurve(d), fraction, 1, predictorBits))
 }

@@ -31,7 +31,7 @@ type solver struct {
 	newton     newton
 	iterations int
 	lastStep   float64 // the shorter length of the last corrector
-	shaky      bool    // the last Newton system needed refinement
+	refined    bool    // the last Newton system needed refinement
 
 	predictor, corrector     direction
 	aim                      matrix    // what Ẑ + dẐ + dŜ·Ẑ should come to

@@ -39,7 +39,7 @@ func Largest(ctx context.Context, p *Problem, search Search) (Result, error) {
 		return Result{}, errors.New("a pencil must have no constant entries, vectors or derived unknowns")
 	}
 	search.Tolerance = cmp.Or(search.Tolerance, searchTolerance)
-	b := bracket{climb: newClimb(s, search.High, search.Tolerance)}
+	b := bracket{continuation: newContinuation(s, search.High, search.Tolerance)}
 	err = b.begin(ctx, search.Low, search.Start.fitting(s))
 	result := Result{Status: Optimal, Iterations: s.iterations, warm: b.warm}
 	if result.Points = shortlist(b.path, func(p Point) float64 { return p.Gamma }, search.Tolerance/2); len(result.Points) == 0 {

@@ -142,8 +142,8 @@ func (d *descent) run(ctx context.Context) error {
 			return err
 		}
 		copy(d.target, d.Cost)
-		d.predict(d.missSize)
-		moved = d.correct(d.missSize, d.lag())
+		d.predict(d.residualSize)
+		moved = d.correct(d.residualSize, d.lag())
 	}
 	if !(d.best.Error <= acceptable) && min(d.primalRay, d.dualRay) >= fairRay {
 		return d.seekFreeRay(ctx)
@@ -218,10 +218,10 @@ func (w *watch) stalled(d *descent) bool {
 	return w.idle > limit
 }
 
-// missSize is the gauge of a descent.
-func (d *descent) missSize(miss []float64) float64 {
+// residualSize is the residualNorm of a descent.
+func (d *descent) residualSize(residual []float64) float64 {
 	const harmless = 0.1
-	return d.vectorSize(miss) / (harmless * max(d.excess, d.Tolerance*d.costSize/100))
+	return d.vectorSize(residual) / (harmless * max(d.excess, d.Tolerance*d.costSize/100))
 }
 
 // measure rates the iterate, and keeps it if it is feasible or the best so far.
@@ -243,7 +243,7 @@ func (d *descent) measure() {
 		d.best, d.best.X, d.bestZ = now, slices.Clone(d.x), append(d.bestZ[:0], d.z...)
 	}
 	if d.lift == 0 {
-		if d.primalRay = 1; d.Strict && d.noise() < 1 {
+		if d.primalRay = 1; d.Strict && d.roundingBound() < 1 {
 			d.feasible = append(d.feasible, d.point())
 		}
 	} else if now.Bound > 0 {

@@ -53,13 +53,13 @@ func (o *operator) addAdjointTo(dst []float64, factor float64, z matrix) {
 // A model is a Problem in the solver's form: S(x, γ) = C + A(x) − γB(x).
 type model struct {
 	layout
-	source   *Problem
-	origin   float64 // from which γ is measured, in a rebased problem
-	doubts   []doubt // of each unknown's coefficients, in a rebased problem
-	unknowns int
-	spans    []span
-	a, b     operator
-	constant matrix // C, at the γ given to compile; nil if there is none
+	source      *Problem
+	origin      float64      // from which γ is measured, in a rebased problem
+	errorBounds []errorBound // of each unknown's coefficients, in a rebased problem
+	unknowns    int
+	spans       []span
+	a, b        operator
+	constant    matrix // C, at the γ given to compile; nil if there is none
 
 	lowRank *lowRank // replaces a and b if the problem has Vectors or Derived unknowns
 }

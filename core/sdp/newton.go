@@ -12,8 +12,8 @@ const (
 	// needs at most affordableQR flops, or is at most slowerQR times as dear.
 	affordableQR = 2e8
 	slowerQR     = 10
-	// shakyPivot is the pivot share at which they have: three digits are left.
-	shakyPivot = 1e-13
+	// weakPivot is the pivot share at which they have: three digits are left.
+	weakPivot = 1e-13
 	// maxFactorCells bounds the memory of a factorisation to 1.6 GB.
 	maxFactorCells = 2e8
 )
@@ -58,7 +58,7 @@ func (n *newton) factor(ctx context.Context, at *iterate) error {
 		return ctx.Err()
 	}
 	if n.normal != nil {
-		if n.normal.factor(ctx, at); n.normal.weakest < shakyPivot && n.qr != nil {
+		if n.normal.factor(ctx, at); n.normal.weakest < weakPivot && n.qr != nil {
 			n.normal = nil
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
-// A curve is the matrix base + α·slope + α²·bend. A nil base is the identity,
-// and a nil bend is zero. The root is the upper triangular V of base = VVᵀ.
-type curve struct{ base, root, slope, bend matrix }
+// A curve is the matrix base + α·slope + α²·quadratic. A nil base is the identity,
+// and a nil quadratic term is zero. The root is the upper triangular V of base = VVᵀ.
+type curve struct{ base, root, slope, quadratic matrix }
 
 // largeBlock is the order past which an estimate of an eigenvalue is cheaper than bisection with Cholesky's test.
 const largeBlock = 64
@@ -25,20 +25,20 @@ const shortestStep = 1e-10
 // the curve has used up at most the given fraction of its base.
 func (l *layout) reach(c curve, fraction, limit float64, bits int) float64 {
 	for i := range l.scalars {
-		base, bend := fraction, 0.0
+		base, quadratic := fraction, 0.0
 		if c.base != nil {
 			base *= c.base[i]
 		}
-		if c.bend != nil {
-			bend = c.bend[i]
+		if c.quadratic != nil {
+			quadratic = c.quadratic[i]
 		}
-		// The least positive root of base + α·slope + α²·bend is 2·base/d.
-		if d := math.Sqrt(c.slope[i]*c.slope[i]-4*base*bend) - c.slope[i]; d*limit > 2*base {
+		// The least positive root of base + α·slope + α²·quadratic is 2·base/d.
+		if d := math.Sqrt(c.slope[i]*c.slope[i]-4*base*quadratic) - c.slope[i]; d*limit > 2*base {
 			limit = 2 * base / d
 		}
 	}
 	for _, s := range l.dense {
-		if s.size > largeBlock && c.bend == nil {
+		if s.size > largeBlock && c.quadratic == nil {
 			share := math.Ldexp(1, -bits)
 			if least := l.leastEigenvalue(s, c, -fraction/limit, share/2); least < -fraction/limit {
 				limit = -fraction / least * (1 - share/2)
@@ -75,8 +75,8 @@ func (l *layout) positiveAt(s span, c curve, fraction, step float64) bool {
 		}
 	}
 	kernel.Axpy(step, s.of(c.slope), trial)
-	if c.bend != nil {
-		kernel.Axpy(step*step, s.of(c.bend), trial)
+	if c.quadratic != nil {
+		kernel.Axpy(step*step, s.of(c.quadratic), trial)
 	}
 	return isDefinite(trial, s.size)
 }

@@ -9,9 +9,9 @@ import "math"
 // so only applying them needs twofold precision. The new problem is well
 // conditioned, and float64 serves for it again.
 type basis struct {
-	problem *Problem
-	columns []column
-	doubts  []doubt // of the new unknowns
+	problem     *Problem
+	columns     []column
+	errorBounds []errorBound // of the new unknowns
 }
 
 // A column is one new unknown: its A and its B, as the upper triangles of the
@@ -42,14 +42,14 @@ func (s *solver) rebase() *basis {
 	}
 	// The order of the sparse factorisation keeps most unknowns in few blocks.
 	var done []column
-	doubts := s.doubtsInFrame()
+	errorBounds := s.errorsInFrame()
 	for _, f := range s.newton.qr.fronts {
 		for _, i := range f.columns[:f.pivots] {
 			c := b.columns[i]
 			addTwofolds(-s.gamma, c.b, c.a)
 			addTwofolds(s.origin, c.b, c.a)
-			if c.orthogonalise(done, doubts) {
-				done, b.doubts = append(done, c), append(b.doubts, c.doubt(doubts))
+			if c.orthogonalise(done, errorBounds) {
+				done, b.errorBounds = append(done, c), append(b.errorBounds, c.errorBound(errorBounds))
 			}
 		}
 	}
@@ -99,16 +99,16 @@ func (b *basis) addInFrame(w []float64, n int, target func(column) []twofold, li
 
 // orthogonalise takes the earlier columns from c and scales it to unit length.
 // It returns false if little but rounding is left of c.
-func (c column) orthogonalise(earlier []column, doubts []doubt) bool {
+func (c column) orthogonalise(earlier []column, errorBounds []errorBound) bool {
 	// A pass that leaves less than repeat of the squared length is worth another.
-	// A column is kept if its doubt is at most trusted times its length.
+	// A column is kept if its error bound is at most trusted times its length.
 	const repeat, trusted = 1e-16, 1e-3
 	square := roughDot(c.a, c.a)
 	for before := math.Inf(1); square < repeat*before; {
 		for _, e := range earlier {
 			addTwofolds(-roughDot(e.a, c.a), e.all, c.all)
 		}
-		if before, square = square, roughDot(c.a, c.a); !(norm(c.doubt(doubts).a) < trusted*math.Sqrt(square)) {
+		if before, square = square, roughDot(c.a, c.a); !(norm(c.errorBound(errorBounds).a) < trusted*math.Sqrt(square)) {
 			return false
 		}
 	}

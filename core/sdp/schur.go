@@ -219,7 +219,7 @@ func factorNormal(ctx context.Context, m dense.Cholesky) (weakest float64) {
 			weakest = min(weakest, pivot/diagonal)
 		}
 		if !(pivot > lostPivot*diagonal) {
-			pivot = cmp.Or(max(-pivot, shakyPivot*math.Abs(diagonal)), math.Inf(1))
+			pivot = cmp.Or(max(-pivot, weakPivot*math.Abs(diagonal)), math.Inf(1))
 		}
 		return pivot, j%pivotsBetweenPolls > 0 || ctx.Err() == nil
 	})

@@ -24,8 +24,8 @@ const (
 	correctorBits = 6
 )
 
-// miss sets s.rhs to what the load of Z + dZ has over s.target.
-func (s *solver) miss(d *direction) {
+// setResidual sets s.rhs to what the load of Z + dZ has over s.target.
+func (s *solver) setResidual(d *direction) {
 	copy(s.one, s.zHat)
 	kernel.Axpy(1, d.z, s.one)
 	s.fromFrame(s.one, s.one)
@@ -33,18 +33,18 @@ func (s *solver) miss(d *direction) {
 	kernel.Axpy(-1, s.target, s.rhs)
 }
 
-// A gauge measures the miss of a step, in units of what is harmless. It may be nil.
-type gauge func(miss []float64) float64
+// A residualNorm measures the residual of a step, in units of what is harmless. It may be nil.
+type residualNorm func(residual []float64) float64
 
 // maxRefinements bounds the conjugate gradient steps on one Newton system.
 const maxRefinements = 12
 
-// mend changes d so as to remove the miss in s.rhs, and returns the number of
+// refine changes d so as to remove the residual in s.rhs, and returns the number of
 // solves that it took. If size is nil that is one. Otherwise the factorisation
-// preconditions conjugate gradients until the size of the miss is below 1, which
+// preconditions conjugate gradients until the size of the residual is below 1, which
 // repairs the few directions that rounding has spoilt in it. d is added to, not
 // formed anew, so that each change brings only its own rounding error.
-func (s *solver) mend(d *direction, size gauge) (solves int) {
+func (s *solver) refine(d *direction, size residualNorm) (solves int) {
 	clear(s.along)
 	for previous := 1.0; solves < maxRefinements; {
 		solves++
@@ -100,19 +100,19 @@ func (s *solver) begin(d *direction) {
 }
 
 // predict finds the step towards μ = 0 and a load of s.target.
-func (s *solver) predict(size gauge) {
+func (s *solver) predict(size residualNorm) {
 	clear(s.aim)
 	s.begin(&s.predictor)
 	if s.lift > 0 {
-		s.miss(&s.predictor)
+		s.setResidual(&s.predictor)
 	} else {
 		clear(s.rhs) // Z + dZ is zero so far
 		kernel.Axpy(-1, s.target, s.rhs)
 	}
-	if !s.shaky {
+	if !s.refined {
 		size = nil
 	}
-	s.mend(&s.predictor, size)
+	s.refine(&s.predictor, size)
 }
 
 // centring is Mehrotra's σ: the share of μ to aim at, given how far the predictor gets.
@@ -143,7 +143,7 @@ func boldness(predictorStep float64) float64 { return 0.9 + 0.09*predictorStep }
 // correct follows predict with Mehrotra's corrector, takes the step, and reports
 // whether it moved. The load nears s.target only as fast as μ falls, times lag, which keeps
 // x bounded even if the optimal set is not.
-func (s *solver) correct(size gauge, lag float64) bool {
+func (s *solver) correct(size residualNorm, lag float64) bool {
 	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits)
 	sigma := s.centring(primal, dual)
 	if size != nil {
@@ -154,8 +154,8 @@ func (s *solver) correct(size gauge, lag float64) bool {
 	floats.Scale(1-lag*sigma, s.target)
 	kernel.Axpy(lag*sigma, s.load, s.target)
 	s.begin(&s.corrector)
-	s.miss(&s.corrector)
-	s.shaky = s.mend(&s.corrector, size) > 1
+	s.setResidual(&s.corrector)
+	s.refined = s.refine(&s.corrector, size) > 1
 	primal, dual = s.stepLengths(&s.corrector, boldness(min(primal, dual)), correctorBits)
 	s.lastStep = min(primal, dual)
 	return s.move(&s.corrector, primal, dual)

@@ -21,16 +21,16 @@ type Certificate struct {
 	Proofs []Proof `json:"proofs"`
 }
 
-// A Proof shows that one inequality holds: less the weighted facts, it is a sum of squares.
+// A Proof shows that one inequality holds: less the weighted constraints, it is a sum of squares.
 type Proof struct {
 	Weights []Weight `json:"weights,omitempty"`
 	// Null holds directions, over the symbols, in which the squares vanish. No two begin at the same symbol.
 	Null exact.Matrix `json:"null,omitempty"`
 }
 
-// A Weight is the multiplier of a fact.
+// A Weight is the multiplier of a constraint.
 type Weight struct {
-	Fact
+	Constraint
 	Value exact.Number `json:"weight"`
 }
 
@@ -110,7 +110,7 @@ func (q *Inequality) At(values exact.Vector, factors *Factors) (sum Form) {
 	return sum
 }
 
-// Less returns a form less the weighted facts, which must exist.
+// Less returns a form less the weighted constraints, which must exist.
 func (q *Inequality) Less(sum Form, weights []Weight) Form {
 	values := make(exact.Vector, q.Values)
 	tally := func(weight exact.Number, parts Sum) {
@@ -121,7 +121,7 @@ func (q *Inequality) Less(sum Form, weights []Weight) Form {
 	tally(one, sum.Values)
 	sum.Values, sum.Products = nil, slices.Clip(sum.Products)
 	for _, w := range weights {
-		h := q.Form(w.Fact)
+		h := q.Form(w.Constraint)
 		tally(w.Value.Neg(), h.Values)
 		h.Values = nil
 		sum.Add(w.Value.Neg(), h)
@@ -148,19 +148,19 @@ func (q *Inequality) check(ctx context.Context, proof Proof, sum Form) error {
 	}
 }
 
-// checkWeights makes sure that the weighted facts are nonnegative. The weights of
+// checkWeights makes sure that the weighted constraints are nonnegative. The weights of
 // a condition that is a matrix must form a positive definite one.
 func (q *Inequality) checkWeights(ctx context.Context, weights []Weight) error {
-	matrices := map[Fact][]Weight{}
+	matrices := map[Constraint][]Weight{}
 	for _, w := range weights {
-		if !q.Has(w.Fact) {
-			return flaw("%s: there is no inequality %v", q.Name, w.Fact)
+		if !q.Has(w.Constraint) {
+			return flaw("%s: there is no inequality %v", q.Name, w.Constraint)
 		}
-		switch c, whole := q.Condition(w.Fact), (Fact{Family: w.Family, Condition: w.Condition}); {
+		switch c, whole := q.Condition(w.Constraint), (Constraint{Family: w.Family, Condition: w.Condition}); {
 		case c.Matrix:
 			matrices[whole] = append(matrices[whole], w)
 		case !c.Equality && w.Value.Sign() < 0:
-			return flaw("%s: the weight of the inequality %v is negative", q.Name, w.Fact)
+			return flaw("%s: the weight of the inequality %v is negative", q.Name, w.Constraint)
 		}
 	}
 	for _, entries := range matrices {

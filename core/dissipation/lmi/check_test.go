@@ -56,7 +56,7 @@ func ExampleSystem_Check() {
 	system := wholeRun(posed("function f: strongly-convex(1/2), smooth(1); state x; next x = x - grad(f, x); measure norm2(x - xstar)", 1))
 	for _, bound := range []exact.Number{exact.Frac(26, 100), exact.Frac(24, 100)} {
 		_, err := system.Check(context.Background(), lmi.Certificate{Values: exact.Vector{bound}, Proofs: []lmi.Proof{{Weights: []lmi.Weight{
-			{Fact: lmi.Fact{Family: lmi.Assumed}, Value: bound}, {Fact: lmi.Fact{P: 1}, Value: one}, {Fact: lmi.Fact{Q: 1}, Value: one},
+			{Constraint: lmi.Constraint{Family: lmi.Assumed}, Value: bound}, {Constraint: lmi.Constraint{P: 1}, Value: one}, {Constraint: lmi.Constraint{Q: 1}, Value: one},
 		}}}})
 		fmt.Println(bound, err)
 	}
@@ -66,7 +66,7 @@ func ExampleSystem_Check() {
 }
 
 // The output stands still, so each proof is a few numbers: the bound, and the weights of the initial condition and
-// of other facts. It declares null every symbol but x₀, so that all others must cancel. Each refused bound is false.
+// of other constraints. It declares null every symbol but x₀, so that all others must cancel. Each refused bound is false.
 func TestForgedBounds(t *testing.T) {
 	const (
 		distance  = "function f: convex, smooth(1); measure norm2(x - xstar);"
@@ -74,7 +74,7 @@ func TestForgedBounds(t *testing.T) {
 		ball      = "set f; every p of f: norm2(p - xstar) <= 1; initial norm2(x0 - xstar) <= 9; measure norm2(x - xstar) + f(x)"
 	)
 	weight := func(condition, p, q int, value exact.Number) []lmi.Weight {
-		return []lmi.Weight{{Fact: lmi.Fact{Condition: condition, P: p, Q: q}, Value: value}}
+		return []lmi.Weight{{Constraint: lmi.Constraint{Condition: condition, P: p, Q: q}, Value: value}}
 	}
 	const spectrum, member = 2, 1
 	for _, c := range []struct {
@@ -99,7 +99,7 @@ func TestForgedBounds(t *testing.T) {
 	} {
 		system := wholeRun(posed("state x; state z = x0; next z = argmin(f, z - x); output x;"+c.text, 1))
 		run := system.Inequalities[0]
-		proof := lmi.Proof{Weights: append(c.others, lmi.Weight{Fact: lmi.Fact{Family: lmi.Assumed}, Value: c.initial})}
+		proof := lmi.Proof{Weights: append(c.others, lmi.Weight{Constraint: lmi.Constraint{Family: lmi.Assumed}, Value: c.initial})}
 		for k := range run.Symbols {
 			if k != run.Origin {
 				proof.Null = append(proof.Null, exact.Unit(k))
@@ -130,9 +130,9 @@ func proved(t *testing.T, text string, steps int) *lmi.Theorem {
 func TestForgedCertificates(t *testing.T) {
 	type edit func(s *lmi.System, c *lmi.Certificate)
 	tiny := exact.Frac(-1, 1e18)
-	fact := func(f lmi.Fact) edit {
+	constraint := func(f lmi.Constraint) edit {
 		return func(_ *lmi.System, c *lmi.Certificate) {
-			c.Proofs[0].Weights = append(c.Proofs[0].Weights, lmi.Weight{Fact: f})
+			c.Proofs[0].Weights = append(c.Proofs[0].Weights, lmi.Weight{Constraint: f})
 		}
 	}
 	null := func(directions func(q *lmi.Inequality) exact.Matrix) edit {
@@ -164,13 +164,13 @@ func TestForgedCertificates(t *testing.T) {
 		{svrg, "must not be negative", func(s *lmi.System, c *lmi.Certificate) { c.Values[s.Average.Values[0]] = tiny }},
 		{svrg, "below theta", func(_ *lmi.System, c *lmi.Certificate) { c.Rate = exact.Frac(101, 100) }},
 		{svrg, "too large", func(_ *lmi.System, c *lmi.Certificate) { c.Rate = exact.Int(1e9) }},
-		{descent, "", fact(lmi.Fact{P: 1})},
-		{descent, missing, fact(lmi.Fact{P: 1, Q: 1})},
-		{descent, missing, fact(lmi.Fact{P: 99})},
-		{descent, missing, fact(lmi.Fact{Q: -1})},
-		{descent, missing, fact(lmi.Fact{Condition: 1, P: 1})},
-		{descent, missing, fact(lmi.Fact{Family: 1, P: 1})},
-		{descent, missing, fact(lmi.Fact{Family: lmi.Assumed})},
+		{descent, "", constraint(lmi.Constraint{P: 1})},
+		{descent, missing, constraint(lmi.Constraint{P: 1, Q: 1})},
+		{descent, missing, constraint(lmi.Constraint{P: 99})},
+		{descent, missing, constraint(lmi.Constraint{Q: -1})},
+		{descent, missing, constraint(lmi.Constraint{Condition: 1, P: 1})},
+		{descent, missing, constraint(lmi.Constraint{Family: 1, P: 1})},
+		{descent, missing, constraint(lmi.Constraint{Family: lmi.Assumed})},
 		{descent, malformed, null(func(*lmi.Inequality) exact.Matrix { return exact.Matrix{{}} })},
 		{descent, malformed, null(func(q *lmi.Inequality) exact.Matrix { return exact.Matrix{exact.Unit(len(q.Symbols))} })},
 		{descent, malformed, null(func(*lmi.Inequality) exact.Matrix { return exact.Matrix{{one}, {two}} })},

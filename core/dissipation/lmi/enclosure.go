@@ -105,13 +105,13 @@ func (e enclosures) set(k int, weight float64, sum Sum, vectors [][]float64) boo
 
 // addError adds Ew, where E bounds the error of the outer product of row k of e with row k of f.
 func (e enclosures) addError(spill []float64, k int, f enclosures, w []float64, summing float64) {
-	var size, doubt float64
+	var size, uncertain float64
 	centre, radius := f.row(k)
 	for j := range w {
-		size, doubt = size+math.Abs(centre[j])*w[j], doubt+radius[j]*w[j]
+		size, uncertain = size+math.Abs(centre[j])*w[j], uncertain+radius[j]*w[j]
 	}
 	centre, radius = e.row(k)
 	for i := range spill {
-		spill[i] += math.Abs(centre[i])*(summing*size+doubt) + radius[i]*(size+doubt)
+		spill[i] += math.Abs(centre[i])*(summing*size+uncertain) + radius[i]*(size+uncertain)
 	}
 }

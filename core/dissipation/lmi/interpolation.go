@@ -41,23 +41,23 @@ type Assumption struct {
 	Least bool
 }
 
-// Assumed is the Family of a [Fact] that is one of an inequality's assumptions.
+// Assumed is the Family of a [Constraint] that is one of an inequality's assumptions.
 const Assumed = -1
 
-// A Fact names an inequality h ≥ 0, or an equation h = 0, that a proof may use: a condition of
+// A Constraint names an inequality h ≥ 0, or an equation h = 0, that a proof may use: a condition of
 // a family at its triples P and Q, or the assumption with the index P.
-type Fact struct {
+type Constraint struct {
 	Family    int `json:"family"`
 	Condition int `json:"condition"`
 	P         int `json:"p"`
 	Q         int `json:"q"`
 }
 
-// Facts lists each fact once.
-func (q *Inequality) Facts() iter.Seq[Fact] {
-	return func(yield func(Fact) bool) {
+// Constraints lists each constraint once.
+func (q *Inequality) Constraints() iter.Seq[Constraint] {
+	return func(yield func(Constraint) bool) {
 		for k := range q.Assumed {
-			if !yield(Fact{Family: Assumed, P: k}) {
+			if !yield(Constraint{Family: Assumed, P: k}) {
 				return
 			}
 		}
@@ -68,7 +68,7 @@ func (q *Inequality) Facts() iter.Seq[Fact] {
 						if other > 0 && !condition.Pair {
 							break
 						}
-						if fact := (Fact{k, c, p, other}); q.Has(fact) && !yield(fact) {
+						if constraint := (Constraint{k, c, p, other}); q.Has(constraint) && !yield(constraint) {
 							return
 						}
 					}
@@ -78,8 +78,8 @@ func (q *Inequality) Facts() iter.Seq[Fact] {
 	}
 }
 
-// Has reports whether a fact exists.
-func (q *Inequality) Has(f Fact) bool {
+// Has reports whether a constraint exists.
+func (q *Inequality) Has(f Constraint) bool {
 	if f.Family == Assumed {
 		return inRange(f.P, len(q.Assumed))
 	}
@@ -103,16 +103,16 @@ func (q *Inequality) Has(f Fact) bool {
 	return f.Q == 0
 }
 
-// Condition returns the condition of a fact that exists. For an assumption, it only says whether that is an equation.
-func (q *Inequality) Condition(f Fact) *firstorder.Condition {
+// Condition returns the condition of a constraint that exists. For an assumption, it only says whether that is an equation.
+func (q *Inequality) Condition(f Constraint) *firstorder.Condition {
 	if f.Family == Assumed {
 		return &firstorder.Condition{Every: firstorder.Every{Inequality: firstorder.Inequality{Equality: q.Assumed[f.P].Equality}}}
 	}
 	return &q.Families[f.Family].Conditions[f.Condition]
 }
 
-// Form returns the h of a fact that exists.
-func (q *Inequality) Form(f Fact) Form {
+// Form returns the h of a constraint that exists.
+func (q *Inequality) Form(f Constraint) Form {
 	if f.Family == Assumed {
 		return q.Assumed[f.P].Form
 	}

@@ -21,22 +21,22 @@ const (
 )
 
 // An argument writes out the proof in a certificate that has passed the check. Each inequality
-// becomes an identity: what is to be nonnegative equals the weighted facts, plus squares.
+// becomes an identity: what is to be nonnegative equals the weighted constraints, plus squares.
 type argument struct {
 	*vocabulary
 	lmi.Certificate
 	factors lmi.Factors
 
-	facts     map[string]string // the label of each condition, by its definition
-	glossary  []string          // those definitions
-	notes     []string          // what the reader must know of the notation
-	objective *notation.Subject
-	nameless  bool   // some vector has no name
-	p, q      string // the points of a definition
+	constraints map[string]string // the label of each condition, by its definition
+	glossary    []string          // those definitions
+	notes       []string          // what the reader must know of the notation
+	objective   *notation.Subject
+	nameless    bool   // some vector has no name
+	p, q        string // the points of a definition
 }
 
 func newArgument(s *lmi.System, c lmi.Certificate) *argument {
-	a := &argument{vocabulary: newVocabulary(s), Certificate: c, facts: map[string]string{}}
+	a := &argument{vocabulary: newVocabulary(s), Certificate: c, constraints: map[string]string{}}
 	a.factors, _ = s.Factors(c.Gap, c.Rate)
 	a.p, a.q = a.letter("p", "s", "y"), a.letter("q", "t", "z")
 	return a
@@ -87,7 +87,7 @@ func (a *argument) whole() []string {
 	storages := a.storages(a.Storages)
 	var identities []string
 	for k, q := range inequalities {
-		s := newScene(a.vocabulary, q)
+		s := newGramBasis(a.vocabulary, q)
 		if identities = append(identities, a.identity(s, a.Proofs[k])...); s.nameless {
 			a.nameless = true
 			return nil
@@ -207,11 +207,11 @@ func (a *argument) remembered() []string {
 }
 
 // identity writes one inequality with its proof.
-func (a *argument) identity(s *scene, proof lmi.Proof) []string {
+func (a *argument) identity(s *gramBasis, proof lmi.Proof) []string {
 	when, left := a.claim(s)
 	var right sum
 	for _, w := range proof.Weights {
-		right = right.and(w.Value, a.fact(s, w.Fact))
+		right = right.and(w.Value, a.constraint(s, w.Constraint))
 	}
 	rest := s.Less(s.At(a.Values, &a.factors), proof.Weights)
 	right = right.plus(one, s.squares(rest.Products)).and(rest.Constant, "")
@@ -222,8 +222,8 @@ func (a *argument) identity(s *scene, proof lmi.Proof) []string {
 	return lines
 }
 
-// fact writes the quantity that a fact says is nonnegative.
-func (a *argument) fact(s *scene, f lmi.Fact) string {
+// constraint writes the h of a constraint h ≥ 0.
+func (a *argument) constraint(s *gramBasis, f lmi.Constraint) string {
 	if s.Condition(f).Equality {
 		a.note("Terms that come from an equation are 0, so their weights may have either sign.")
 	}
@@ -252,14 +252,14 @@ func (a *argument) fact(s *scene, f lmi.Fact) string {
 	if condition.Inside {
 		meaning += ", within the set"
 	}
-	if _, known := a.facts[meaning]; !known {
-		a.facts[meaning] = a.Fresh("I_" + subject.Name())
-		a.glossary = append(a.glossary, indent+a.facts[meaning]+"("+parameters+") = "+meaning)
+	if _, known := a.constraints[meaning]; !known {
+		a.constraints[meaning] = a.Fresh("I_" + subject.Name())
+		a.glossary = append(a.glossary, indent+a.constraints[meaning]+"("+parameters+") = "+meaning)
 	}
-	return a.facts[meaning] + "(" + points + ")"
+	return a.constraints[meaning] + "(" + points + ")"
 }
 
-func (a *argument) subjectOf(s *scene, family *lmi.Family) notation.Subject {
+func (a *argument) subjectOf(s *gramBasis, family *lmi.Family) notation.Subject {
 	if family.Oracle != lmi.WholeObjective {
 		return s.subjectOf(family)
 	}
@@ -273,7 +273,7 @@ func (a *argument) subjectOf(s *scene, family *lmi.Family) notation.Subject {
 }
 
 // assumption writes what the method assumes to be nonnegative, or zero.
-func (a *argument) assumption(s *scene, k int) sum {
+func (a *argument) assumption(s *gramBasis, k int) sum {
 	assumed := s.Assumed[k]
 	if assumed.Frame == nil {
 		spread := s.write(s.Vector(assumed.Products[0].Left))

@@ -13,7 +13,7 @@ import (
 // This file says in words and symbols what package lmi asks of each schedule.
 
 // claim returns where an inequality applies, and what it says is nonnegative.
-func (a *argument) claim(s *scene) (when string, left sum) {
+func (a *argument) claim(s *gramBasis) (when string, left sum) {
 	kind, _, _ := strings.Cut(s.Name, " ")
 	schedule, v := a.Method.Schedule, a.called(s.Stage)
 	when = map[string]string{"step": "In a step", "positive": "In any state", "start": "At the start", "end": "After the last step",
@@ -56,12 +56,12 @@ func (a *argument) distance() string {
 }
 
 // outputError writes the squared error of the output, which the last call reads.
-func (s *scene) outputError() string {
+func (s *gramBasis) outputError() string {
 	miss := s.write(s.Calls[len(s.Calls)-1].Vector(s.Method.End.Output.Minus(firstorder.Variable(firstorder.Solution, 0))))
 	return product(miss, miss)
 }
 
-func (a *argument) boundClaim(s *scene, kind string) (left sum) {
+func (a *argument) boundClaim(s *gramBasis, kind string) (left sum) {
 	switch v := a.called(s.Stage); kind {
 	case "start":
 		return left.and(a.figure(a.Bound), "").and(minusOne, v)
@@ -87,7 +87,7 @@ func (a *argument) boundClaim(s *scene, kind string) (left sum) {
 	return left.plus(minusOne, measure)
 }
 
-func (a *argument) epochClaim(s *scene, kind string) sum {
+func (a *argument) epochClaim(s *gramBasis, kind string) sum {
 	v, u, length := a.called(s.Stage), a.label("U"), a.Method.Epoch.Length
 	// What an epoch needs at its first state, and has at its last.
 	needs := func(mark string) sum { return sum{}.and(a.factors[lmi.Start], v+mark).and(one, a.label("c")+mark) }

@@ -9,7 +9,7 @@ import (
 
 // squares writes products whose matrices are positive semidefinite as a sum of squares. What
 // each draw adds to a vector has mean zero given all before it, so each has squares of its own.
-func (s *scene) squares(products []lmi.Product) (written sum) {
+func (s *gramBasis) squares(products []lmi.Product) (written sum) {
 	for block, symbols := range s.Blocks(s.Mentioned(products)) {
 		if len(symbols) == 0 {
 			continue
@@ -39,7 +39,7 @@ func (s *scene) squares(products []lmi.Product) (written sum) {
 	return written
 }
 
-func (s *scene) inBlock(entries exact.Vector, block int) exact.Vector {
+func (s *gramBasis) inBlock(entries exact.Vector, block int) exact.Vector {
 	part := make(exact.Vector, len(entries))
 	for k, x := range entries {
 		if s.Symbols[k].Block == block {
@@ -50,7 +50,7 @@ func (s *scene) inBlock(entries exact.Vector, block int) exact.Vector {
 }
 
 // parts returns a basis of a block: the named vectors that lie in it, and then the parts that others have in it.
-func (s *scene) parts(block int) (parts []*vector, span *exact.Span) {
+func (s *gramBasis) parts(block int) (parts []*vector, span *exact.Span) {
 	span = new(exact.Span)
 	operator := "mean"
 	if block > 0 {

@@ -11,11 +11,11 @@ import (
 	"github.com/lurie-toolbox/lurie/core/firstorder/notation"
 )
 
-// A scene names the vectors of one inequality in the method's own terms.
+// A gramBasis names the vectors of one inequality in the method's own terms.
 //
-// The assembler's symbols mean nothing to a reader. So the scene lists the vectors that do: the state,
-// the answers, the points. The first that are independent are its basis, and it defines the others by those.
-type scene struct {
+// The assembler's symbols mean nothing to a reader. So this lists the vectors that do: the state,
+// the answers, the points. The first that are independent are the basis, and the others are defined by those.
+type gramBasis struct {
 	*vocabulary
 	*lmi.Inequality
 	indices  map[int]string // of each draw
@@ -46,8 +46,8 @@ type vector struct {
 	perIndex, independent, used bool
 }
 
-func newScene(v *vocabulary, q *lmi.Inequality) *scene {
-	s := &scene{vocabulary: v, Inequality: q, indices: map[int]string{}, points: []*point{{name: "x*", given: true}}}
+func newGramBasis(v *vocabulary, q *lmi.Inequality) *gramBasis {
+	s := &gramBasis{vocabulary: v, Inequality: q, indices: map[int]string{}, points: []*point{{name: "x*", given: true}}}
 	for _, family := range q.Families {
 		s.queried = append(s.queried, make([]*point, len(family.Triples)))
 		s.queried[len(s.queried)-1][0] = s.points[0]
@@ -67,10 +67,10 @@ func newScene(v *vocabulary, q *lmi.Inequality) *scene {
 	return s
 }
 
-func (s *scene) wholeRun() bool { return len(s.Plan.Stages) == 0 }
+func (s *gramBasis) wholeRun() bool { return len(s.Plan.Stages) == 0 }
 
 // frameOf returns the method's frame for a call, and for a whole run's step its number.
-func (s *scene) frameOf(call int) (f *firstorder.Frame, suffix string) {
+func (s *gramBasis) frameOf(call int) (f *firstorder.Frame, suffix string) {
 	switch source, m := s.Calls[call].Source(), s.Method; {
 	case source == &m.Start.Frame || source == &m.End.Frame:
 		return source, ""
@@ -80,7 +80,7 @@ func (s *scene) frameOf(call int) (f *firstorder.Frame, suffix string) {
 	return &s.Method.Step(s.Stage).Frame, ""
 }
 
-func (s *scene) nameIndices() {
+func (s *gramBasis) nameIndices() {
 	if s.indices[1] = "i"; !s.wholeRun() {
 		return
 	}
@@ -92,12 +92,12 @@ func (s *scene) nameIndices() {
 	delete(s.indices, 0)
 }
 
-func (s *scene) subjectOf(family *lmi.Family) notation.Subject {
+func (s *gramBasis) subjectOf(family *lmi.Family) notation.Subject {
 	return s.Subject(family.Oracle, s.indices[family.Draw])
 }
 
 // name adds a point, under another name if some point has that one.
-func (s *scene) name(name string, offset exact.Scaled) *point {
+func (s *gramBasis) name(name string, offset exact.Scaled) *point {
 	if name == "" || slices.ContainsFunc(s.points, func(p *point) bool { return p.name == name }) {
 		name = s.Fresh("q")
 	}
@@ -106,7 +106,7 @@ func (s *scene) name(name string, offset exact.Scaled) *point {
 }
 
 // find returns the first point at an offset, and gives it the name if it has none yet.
-func (s *scene) find(name string, offset exact.Scaled) *point {
+func (s *gramBasis) find(name string, offset exact.Scaled) *point {
 	// A query at the point of a record has the record's answer, which a reader cannot know without the record's relations.
 	for _, p := range s.points {
 		if p.record != nil && !offset.IsZero() && p.offset.Equal(offset) {
@@ -119,7 +119,7 @@ func (s *scene) find(name string, offset exact.Scaled) *point {
 	return s.name(name, offset)
 }
 
-func (s *scene) entries(v exact.Scaled) exact.Vector {
+func (s *gramBasis) entries(v exact.Scaled) exact.Vector {
 	entries := make(exact.Vector, v.Len())
 	for k := range entries {
 		entries[k] = v.At(k)
@@ -127,7 +127,7 @@ func (s *scene) entries(v exact.Scaled) exact.Vector {
 	return entries
 }
 
-func (s *scene) list(written sum, value exact.Scaled, at *point, perIndex bool) *vector {
+func (s *gramBasis) list(written sum, value exact.Scaled, at *point, perIndex bool) *vector {
 	if k := slices.IndexFunc(s.vectors, func(v *vector) bool { return v.String() == written.String() }); k >= 0 {
 		return s.vectors[k]
 	}
@@ -139,11 +139,11 @@ func (s *scene) list(written sum, value exact.Scaled, at *point, perIndex bool) 
 	return v
 }
 
-func (s *scene) listPoint(p *point) {
+func (s *gramBasis) listPoint(p *point) {
 	p.given = s.list(fromSolution(p.name), p.offset, p, false).independent || p.given
 }
 
-func (s *scene) listSolution() {
+func (s *gramBasis) listSolution() {
 	s.list(just("x*"), exact.Axis(0), nil, false)
 	for _, family := range s.Families {
 		if family.Oracle == lmi.WholeObjective {
@@ -159,7 +159,7 @@ func (s *scene) listSolution() {
 }
 
 // listState lists the state in which the inequality opens. What the stage's relations determine is defined by the rest.
-func (s *scene) listState() {
+func (s *gramBasis) listState() {
 	now, m := s.Visits[0], s.Method
 	for k, name := range m.States {
 		s.name(name, now.Point(firstorder.Variable(firstorder.State, k))).given = true
@@ -197,7 +197,7 @@ func (s *scene) listState() {
 
 // listDifference lists in place of a shared variable the coordinate in which the storage measures it from an earlier one,
 // as it does a momentum method's last iterate. It reports whether there is one, and it is free of the stage's relations.
-func (s *scene) listDifference(state int) bool {
+func (s *gramBasis) listDifference(state int) bool {
 	for _, row := range s.Plan.Stage(s.Stage).Storage.Coordinates {
 		lead := row.Lead()
 		if len(row) != state+1 || lead < 0 || lead == state || state >= len(s.Method.States) {
@@ -218,7 +218,7 @@ func (s *scene) listDifference(state int) bool {
 }
 
 // namePoints names the points of the calls, and those that the storages and the averages read of each state.
-func (s *scene) namePoints() {
+func (s *gramBasis) namePoints() {
 	m := s.Method
 	var functions []firstorder.Linear
 	for k := range m.States {
@@ -274,7 +274,7 @@ func (s *scene) namePoints() {
 }
 
 // suffix returns what marks the variables of a visit.
-func (s *scene) suffix(visit int) string {
+func (s *gramBasis) suffix(visit int) string {
 	switch {
 	case s.Origin > 0:
 		return fmt.Sprint("_", visit)
@@ -287,7 +287,7 @@ func (s *scene) suffix(visit int) string {
 }
 
 // listQueries lists what the queries make up, and then what follows from that.
-func (s *scene) listQueries() {
+func (s *gramBasis) listQueries() {
 	for at, family := range s.Families {
 		for k, t := range family.Triples {
 			if s.queried[at][k] != nil {
@@ -335,7 +335,7 @@ func (s *scene) listQueries() {
 }
 
 // asked returns the family and the point of a call's query.
-func (s *scene) asked(c lmi.Call, query int) (*lmi.Family, *point) {
+func (s *gramBasis) asked(c lmi.Call, query int) (*lmi.Family, *point) {
 	q, t := c.Source().Queries[query], c.Triple(query)
 	at := q.Oracle
 	if q.Kind == firstorder.Sample {
@@ -346,7 +346,7 @@ func (s *scene) asked(c lmi.Call, query int) (*lmi.Family, *point) {
 }
 
 // show returns a point's name, and notes that it must be defined.
-func (s *scene) show(p *point) string {
+func (s *gramBasis) show(p *point) string {
 	if p.used = true; p.record != nil {
 		p.record.use()
 	}
@@ -354,7 +354,7 @@ func (s *scene) show(p *point) string {
 }
 
 // combine writes Σ weights[k]·vectors[k].
-func (s *scene) combine(weights exact.Vector, vectors []*vector) sum {
+func (s *gramBasis) combine(weights exact.Vector, vectors []*vector) sum {
 	sums := make([]sum, len(vectors))
 	for k, v := range vectors {
 		if sums[k] = v.sum; v.at != nil && !weights.At(k).IsZero() {
@@ -365,7 +365,7 @@ func (s *scene) combine(weights exact.Vector, vectors []*vector) sum {
 }
 
 // weights returns a vector's coordinates in the basis, and how many of them are not 0.
-func (s *scene) weights(entries exact.Vector) (weights exact.Vector, count int) {
+func (s *gramBasis) weights(entries exact.Vector) (weights exact.Vector, count int) {
 	weights, ok := s.span.Express(entries)
 	s.nameless = s.nameless || !ok
 	for _, c := range weights {
@@ -375,7 +375,7 @@ func (s *scene) weights(entries exact.Vector) (weights exact.Vector, count int) 
 }
 
 // write writes a vector in the basis, or with one or two points in it where that is shorter.
-func (s *scene) write(v exact.Scaled) sum {
+func (s *gramBasis) write(v exact.Scaled) sum {
 	weights, count := s.weights(s.entries(v))
 	for _, from := range s.points {
 		to := v.Plus(one, from.offset)
@@ -393,7 +393,7 @@ func (s *scene) write(v exact.Scaled) sum {
 }
 
 // scalar writes one of a call's frame.
-func (s *scene) scalar(c lmi.Call, scalar firstorder.Scalar) sum {
+func (s *gramBasis) scalar(c lmi.Call, scalar firstorder.Scalar) sum {
 	written := sum{}.and(scalar.Constant, "")
 	for _, v := range scalar.Values {
 		family, p := s.asked(c, v.Query)
@@ -406,7 +406,7 @@ func (s *scene) scalar(c lmi.Call, scalar firstorder.Scalar) sum {
 }
 
 // definitions says what the points and the answers are that have been shown, and what the state's relations are.
-func (s *scene) definitions() (lines []string) {
+func (s *gramBasis) definitions() (lines []string) {
 	for before := -1; len(lines) > before; {
 		before, lines = len(lines), slices.Clone(s.aliases)
 		for _, v := range s.vectors {
@@ -425,12 +425,12 @@ func (s *scene) definitions() (lines []string) {
 }
 
 // means returns the listed vectors that are only the mean of another.
-func (s *scene) means() []*vector {
+func (s *gramBasis) means() []*vector {
 	return slices.DeleteFunc(slices.Clone(s.vectors), func(v *vector) bool { return v.perIndex || v.at == nil || v.at.record == nil || !v.at.record.Table })
 }
 
 // define writes a point as the nearest earlier one, plus a combination of the basis.
-func (s *scene) define(p *point, earlier []*point) []string {
+func (s *gramBasis) define(p *point, earlier []*point) []string {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(from *point) bool { return !from.used && (!from.given || from.record != nil) })
 	step := func(from *point) (exact.Vector, int) { return s.weights(s.entries(p.offset.Minus(from.offset))) }
 	from := slices.MinFunc(earlier, func(a, b *point) int {

@@ -8,26 +8,26 @@ import (
 )
 
 const (
-	// rounding bounds the relative error of one term of S: half a unit in the last
+	// termRounding bounds the relative error of one term of S: half a unit in the last
 	// place for the coefficient, and as much again for each of its product and sum.
-	rounding = 3 * 0x1p-53
+	termRounding = 3 * 0x1p-53
 	// twofoldRounding does so in twofold precision.
 	twofoldRounding = 0x1p-103
 )
 
-// A doubt bounds, cell by cell, the errors that rebasing has left in an unknown's A and B.
-type doubt struct{ a, b matrix }
+// An errorBound bounds, cell by cell, the errors that rebasing has left in an unknown's A and B.
+type errorBound struct{ a, b matrix }
 
-// noise bounds the error that rounding puts into the slack, as a share of the
+// roundingBound bounds the error that rounding puts into the slack, as a share of the
 // slack itself. Below 1, a feasible iterate is feasible in exact arithmetic.
-func (s *solver) noise() (worst float64) {
+func (s *solver) roundingBound() (worst float64) {
 	errors, gamma := s.one, math.Abs(s.gamma-s.origin)
 	for i, v := range s.s {
-		errors[i] = rounding * math.Abs(v)
+		errors[i] = termRounding * math.Abs(v)
 	}
-	s.a.addSizesTo(errors, rounding, s.x)
-	s.b.addSizesTo(errors, rounding*gamma, s.x)
-	for i, d := range s.doubts {
+	s.a.addSizesTo(errors, termRounding, s.x)
+	s.b.addSizesTo(errors, termRounding*gamma, s.x)
+	for i, d := range s.errorBounds {
 		kernel.Axpy(math.Abs(s.x[i]), d.a, errors)
 		kernel.Axpy(math.Abs(s.x[i])*gamma, d.b, errors)
 	}
@@ -49,37 +49,37 @@ func (s *solver) noise() (worst float64) {
 	return worst
 }
 
-// doubtsInFrame returns the doubts of the unknowns once their matrices are in
+// errorsInFrame returns the error bounds of the unknowns once their matrices are in
 // the frame, and γ is measured from the iterate's.
-func (s *solver) doubtsInFrame() []doubt {
-	doubts := make([]doubt, s.unknowns)
-	for i := range doubts {
-		s.allocate(&doubts[i].a, &doubts[i].b)
+func (s *solver) errorsInFrame() []errorBound {
+	errorBounds := make([]errorBound, s.unknowns)
+	for i := range errorBounds {
+		s.allocate(&errorBounds[i].a, &errorBounds[i].b)
 	}
-	for i, old := range s.doubts {
-		copy(doubts[i].a, old.a)
-		copy(doubts[i].b, old.b)
+	for i, old := range s.errorBounds {
+		copy(errorBounds[i].a, old.a)
+		copy(errorBounds[i].b, old.b)
 	}
 	for _, t := range s.a.terms {
-		doubts[t.unknown].a[t.cell] += twofoldRounding * math.Abs(t.value)
+		errorBounds[t.unknown].a[t.cell] += twofoldRounding * math.Abs(t.value)
 	}
 	for _, t := range s.b.terms {
-		doubts[t.unknown].b[t.cell] += twofoldRounding * math.Abs(t.value)
+		errorBounds[t.unknown].b[t.cell] += twofoldRounding * math.Abs(t.value)
 	}
 	left, right := s.one, s.two
 	for i := range left {
 		left[i], right[i] = math.Abs(s.wT[i]), math.Abs(s.w[i])
 	}
-	for _, d := range doubts {
+	for _, d := range errorBounds {
 		kernel.Axpy(math.Abs(s.gamma-s.origin), d.b, d.a)
 		s.sandwich(d.a, left, d.a, right, dense.Lower)
 		s.sandwich(d.b, left, d.b, right, dense.Lower)
 	}
-	return doubts
+	return errorBounds
 }
 
-// doubt returns the doubt of a column, given those of the old unknowns.
-func (c column) doubt(old []doubt) (d doubt) {
+// errorBound returns the error bound of a column, given those of the old unknowns.
+func (c column) errorBound(old []errorBound) (d errorBound) {
 	carve(len(old[0].a), &d.a, &d.b)
 	for i, weight := range c.weights {
 		if weight.hi != 0 {

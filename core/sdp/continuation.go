@@ -9,22 +9,22 @@ import (
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 )
 
-// A climb finds steps along the centres of the feasible sets as γ grows, with γ
-// as one more unknown of the Newton system.
-type climb struct {
+// A continuation follows the centres of the feasible sets as γ grows, with γ as one more unknown of the Newton system.
+// The slack is bilinear in x and γ, so a step of length α changes it by α·dS − α²·dγ·B(dx).
+type continuation struct {
 	*solver
 	ceiling   float64 // the least γ that is known to be out of reach
 	tolerance float64
 
-	push    matrix    // B(x) in the frame: what a unit of γ takes from the slack
-	bend    matrix    // −dγ·B(dx) in the frame, for the last direction
-	tangent []float64 // dx per unit of γ
-	slope   matrix    // dŜ per unit of γ
+	bOfX      matrix    // B(x) in the frame: what a unit of γ takes from the slack
+	quadratic matrix    // that second-order term −dγ·B(dx), in the frame, for the last direction
+	tangent   []float64 // dx per unit of γ
+	slope     matrix    // dŜ per unit of γ
 }
 
-func newClimb(s *solver, ceiling, tolerance float64) climb {
-	c := climb{solver: s, ceiling: ceiling, tolerance: tolerance, tangent: make([]float64, s.unknowns)}
-	s.allocate(&c.push, &c.bend, &c.slope)
+func newContinuation(s *solver, ceiling, tolerance float64) continuation {
+	c := continuation{solver: s, ceiling: ceiling, tolerance: tolerance, tangent: make([]float64, s.unknowns)}
+	s.allocate(&c.bOfX, &c.quadratic, &c.slope)
 	return c
 }
 
@@ -33,7 +33,7 @@ const jammed = 0.3
 
 // plan finds the corrector in x, Z and γ. It returns how much further γ seems
 // able to go, and the steps that the slack allows by its linear model and in truth.
-func (c *climb) plan() (left, straight, curved float64) {
+func (c *continuation) plan() (left, straight, curved float64) {
 	// With no aim and no target, the step is along the tangent alone.
 	p, d := &c.predictor, &c.corrector
 	left = c.findTangent()
@@ -50,7 +50,7 @@ func (c *climb) plan() (left, straight, curved float64) {
 	if curved < reach/2 {
 		weight = 0
 	}
-	c.jordan(c.one, c.bend, c.zHat)
+	c.jordan(c.one, c.quadratic, c.zHat)
 	kernel.Axpy(-weight, c.one, c.aim)
 	c.towards(d, sigma, (1-sigma)*left)
 	straight, curved = c.stepLengths(d, boldness(reach), correctorBits)
@@ -63,7 +63,7 @@ func (c *climb) plan() (left, straight, curved float64) {
 }
 
 // towards sets d to the step towards c.aim that keeps the share σ of the load, and changes γ as given.
-func (c *climb) towards(d *direction, sigma, change float64) {
+func (c *continuation) towards(d *direction, sigma, change float64) {
 	clear(c.target)
 	kernel.Axpy(sigma, c.load, c.target)
 	c.fromFrame(c.one, c.aim)
@@ -75,7 +75,7 @@ func (c *climb) towards(d *direction, sigma, change float64) {
 	c.addTangent(d, change)
 }
 
-func (c *climb) setPush(dst matrix, x []float64) {
+func (c *continuation) setB(dst matrix, x []float64) {
 	clear(dst)
 	c.b.addTo(dst, 1, x)
 	c.toFrame(dst)
@@ -83,16 +83,16 @@ func (c *climb) setPush(dst matrix, x []float64) {
 
 // findTangent solves for the change of x that goes with a unit change of γ, and
 // returns the change of γ at which the slack would be used up along it.
-func (c *climb) findTangent() (left float64) {
-	c.setPush(c.push, c.x)
-	c.jordan(c.two, c.push, c.zHat)
+func (c *continuation) findTangent() (left float64) {
+	c.setB(c.bOfX, c.x)
+	c.jordan(c.two, c.bOfX, c.zHat)
 	c.fromFrame(c.one, c.two)
 	c.adjoint(c.tangent, c.one, c.gamma)
 	c.b.addAdjointTo(c.tangent, -1, c.z)
 	c.newton.solve(c.tangent)
 	c.apply(c.slope, c.tangent, c.gamma)
 	c.toFrame(c.slope)
-	kernel.Axpy(-1, c.push, c.slope)
+	kernel.Axpy(-1, c.bOfX, c.slope)
 
 	// If the slope has no eigenvalue below −1/far, it is all but positive.
 	far := float64(c.order) / norm(c.slope)
@@ -105,7 +105,7 @@ func (c *climb) findTangent() (left float64) {
 }
 
 // addTangent finishes a direction whose d.x and d.s are the step at fixed γ.
-func (c *climb) addTangent(d *direction, change float64) {
+func (c *continuation) addTangent(d *direction, change float64) {
 	d.gamma = change
 	kernel.Axpy(change, c.tangent, d.x)
 	kernel.Axpy(change, c.slope, d.s)
@@ -116,20 +116,20 @@ func (c *climb) addTangent(d *direction, change float64) {
 }
 
 // stepLengths returns the steps that the linear model of the slack allows, and that the slack itself does.
-func (c *climb) stepLengths(d *direction, fraction float64, bits int) (straight, curved float64) {
+func (c *continuation) stepLengths(d *direction, fraction float64, bits int) (straight, curved float64) {
 	limit := 1.0
 	if room := c.ceiling - c.gamma; d.gamma > room {
 		limit = (room - min(room, c.tolerance*math.Abs(c.ceiling))/4) / d.gamma
 	}
-	c.setPush(c.bend, d.x)
-	floats.Scale(-d.gamma, c.bend)
+	c.setB(c.quadratic, d.x)
+	floats.Scale(-d.gamma, c.quadratic)
 	limit = c.reach(c.dualCurve(d), fraction, limit, bits)
 	straight = c.reach(curve{slope: d.s}, fraction, limit, bits)
-	return straight, c.reach(curve{slope: d.s, bend: c.bend}, fraction, limit, bits)
+	return straight, c.reach(curve{slope: d.s, quadratic: c.quadratic}, fraction, limit, bits)
 }
 
 // extrapolate saves the iterate that the linear model predicts for a step along the corrector.
-func (c *climb) extrapolate(to *snapshot, step float64) bool {
+func (c *continuation) extrapolate(to *snapshot, step float64) bool {
 	d := &c.corrector
 	c.save(to)
 	to.Gamma += step * d.gamma
