@@ -124,7 +124,7 @@ func (s *system) gmres() method {
 			}
 			products++
 			return nil
-		}, nil, b, krylov.Goal{Tolerance: backwardError, Rounding: backwardError * size, Restart: restart})
+		}, b, krylov.Goal{Tolerance: backwardError, Rounding: backwardError * size, Restart: restart})
 		if err == nil {
 			copy(b, x)
 			space.Put(x)

@@ -31,6 +31,14 @@ func (t *steps) balance() []float64 {
 	return units
 }
 
+// balancedTrace returns E|x|² in those units, from a block in the units of the description.
+func (t *steps) balancedTrace(block []float64) (sum float64) {
+	for i, unit := range t.units[:t.dim] {
+		sum += block[dense.Triangle(i)+i] / unit / unit
+	}
+	return sum
+}
+
 // restore returns a copy of a lifted block in the units of the description.
 func (t *steps) restore(block []float64, order int) []float64 {
 	block = slices.Clone(block)

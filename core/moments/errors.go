@@ -59,6 +59,15 @@ func (m *Model) errors(bar []float64) Errors {
 	return Errors{m.mse(bar), expected(m.truth.valueError), expected(m.truth.mspbe)}
 }
 
+// cancels reports whether E|x|² at step k is too small to stand out from the rounding of the noise, which adds up for
+// as long as the system remembers. That needs tiny steps whose noise cancels, as it does around a cycle without chance.
+func (m *Model) cancels(k int64, square float64) bool {
+	const allowed, cancelled = 1e-7, 1e-4 // shares of the square, and of what it would be if the noise did not cancel
+	memory, noise := min(float64(k), 1/max(m.gaps[2], 0)), m.steps.noise
+	rounding := dense.Epsilon * memory * noise * (noise + math.Sqrt(max(0, square)))
+	return memory > longestUnsplit && rounding > allowed*square && square*m.steps.size < cancelled*noise*noise
+}
+
 func (m *Model) mse(bar []float64) float64 { return max(0, dense.Trace(bar, m.steps.width)) }
 
 func (m *Model) mean(bar []float64) []float64 {

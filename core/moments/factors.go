@@ -70,16 +70,14 @@ func (op *operator) factors() *factors {
 
 // factorBudget returns the multiply-adds that factors may take: those of the iterations that they would spare.
 func (op *operator) factorBudget() float64 {
-	const tableApplications, otherApplications, least = 500, 100, 2e7
+	const tableApplications, least = 500, 2e7
 	switch {
 	case op.model.insists:
 		return mostFactorWork
 	case op.steps.tabular:
 		return min(max(tableApplications*op.work(), least), mostFactorWork)
-	case op.order == 2:
-		return least
 	}
-	return max(otherApplications*op.model.operator(shape{order: 2}).work(), least)
+	return least
 }
 
 // suitsElimination reports whether no mode is too slow for it, and no pivot likely to vanish.
@@ -102,7 +100,7 @@ func (op *operator) edgeMaps() *sparse.Matrix {
 	h, row, entries, limit := &sparse.Matrix{}, make([]float64, t.dim+1), 0.0, float64(fewEntries)
 	if h.Reset(0, 0); op.model.insists {
 		limit = mostEntries
-	} else if t.tabular || op.order == 1 && math.IsInf(op.chain.Memory(), 0) {
+	} else if t.tabular {
 		limit = min(max(limit, tableFill*least), mostEntries)
 	}
 	for _, e := range t.edges {

@@ -85,7 +85,6 @@ type Model struct {
 	factors      map[shape]*factors
 	pools        map[int]*krylov.Space // by the length of a vector
 	gaps         map[int]float64       // by order
-	decay        *float64
 	limit        *limit
 	truth        *truth
 	stage        string
@@ -126,9 +125,7 @@ func Of(ctx context.Context, field *meanfield.Field, settings Settings) (m *Mode
 		return nil, err
 	}
 	m.start, m.x0 = s.Start, floats.SubTo(make([]float64, s.Dim()), s.X0, field.Centre)
-	if units := m.steps.units; units != nil {
-		floats.Div(m.x0, units[:len(m.x0)])
-	}
+	floats.Div(m.x0, m.steps.units[:len(m.x0)])
 	if n := s.Dim(); m.longRun && s.Centre && !s.Remembers && !m.steps.staged && !field.Given.HasTrace() {
 		m.average, err = field.Schur()
 	} else if m.longRun {
@@ -238,7 +235,8 @@ func (m *Model) Stability(ctx context.Context) (s Stability, err error) {
 	if s.MeanGap, err = unresolved(m.gap(ctx, 1)); err != nil {
 		return s, err
 	}
-	s.MixingRate, err = m.mixingRate(ctx)
+	m.report("mixing rate", 0)
+	s.MixingRate, err = m.chain.MixingRate(ctx)
 	return s, err
 }
 
@@ -251,26 +249,6 @@ func unresolved(x float64, err error) (float64, error) {
 		return math.NaN(), nil
 	}
 	return x, err
-}
-
-func (m *Model) mixingRate(ctx context.Context) (float64, error) {
-	if m.chain.Period > 1 || m.chain.Closed > 1 {
-		return 1, nil
-	}
-	return m.chainDecay(ctx)
-}
-
-// chainDecay returns the chain's largest eigenvalue modulus inside the unit circle, or NaN.
-func (m *Model) chainDecay(ctx context.Context) (float64, error) {
-	if m.decay == nil {
-		m.report("mixing rate", 0)
-		decay, err := unresolved(m.chain.Decay(ctx))
-		if err != nil {
-			return 0, err
-		}
-		m.decay = &decay
-	}
-	return *m.decay, nil
 }
 
 // report says what share of a stage is done, or 0 if that is not known.

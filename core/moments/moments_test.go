@@ -322,3 +322,69 @@ func TestACurveThatIsOnlyRoundingIsWithheld(t *testing.T) {
 		t.Errorf("got %+v", a.points[1:])
 	}
 }
+
+// Under x⁺ = (1 − α) x ± α with the signs in turn, |x| settles at α / (2 − α). A rounding of α at each of 1/α steps moves that by 1e-16.
+func TestNoiseThatCancelsIsExactOrWithheld(t *testing.T) {
+	allRoutes(t, func(t *testing.T, settings Settings) {
+		for alpha, lost := range map[float64]bool{1e-3: false, 1e-7: false, 1e-12: true} {
+			b := jump.NewBuilder()
+			b.Switch([]float64{1}, []float64{1, 0}, []jump.Mode{
+				{Delta: []float64{-alpha}, G: []float64{alpha}, Next: []float64{0, 1}},
+				{Delta: []float64{-alpha}, G: []float64{-alpha}, Next: []float64{1, 0}},
+			})
+			_, a := solve(t, must(b.Build()), settings, []int64{int64(2 / alpha), int64(80 / alpha)})
+			near(t, "early mean", a.points[0].Mean[0], math.Exp(-2), 2*alpha/math.Exp(-2)+1e-8, 0)
+			if late, want := a.points[1], alpha*alpha/((2-alpha)*(2-alpha)); late.Unsure != lost || a.steady.Unsure != lost {
+				t.Errorf("at %g the last point is %+v, and the limit %+v", alpha, late, a.steady)
+			} else if !lost {
+				near(t, "late mse", late.MSE, want, 1e-6, 0)
+				near(t, "steady mse", a.steady.MSE, want, 1e-6, 0)
+			}
+		}
+	})
+}
+
+func TestAnOverflowDoesNotSpoilTheNextCurve(t *testing.T) {
+	m := must(New(t.Context(), scalarModes([][]float64{{1}}, 1, 3), Settings{}))
+	for _, last := range []int64{700, 2} {
+		err := m.stepwise(t.Context(), 2, []int64{2, last + 1}, func(i int, bar, _ []float64) {
+			if i == 0 && m.mse(bar) != 13*13 {
+				t.Errorf("on the way to %d, the mse at step 2 is %g", last, m.mse(bar))
+			}
+		})
+		must(0, err)
+	}
+}
+
+// walk returns TD with smooth features on a ring, where the next state is one up with the given chance and otherwise one down.
+func walk(states int, up, alpha float64) *markov.System {
+	const features = 5
+	mdp := &input.MDP{
+		Gamma: 0.9, States: states, Actions: 1, Start: make([]float64, states), Terminal: make([]bool, states),
+		Policy: slices.Repeat([]float64{1}, states), Behavior: slices.Repeat([]float64{1}, states), Features: input.Array{Shape: []int{states, features}},
+	}
+	mdp.Start[0] = 1
+	for s := range states {
+		for j := range features {
+			mdp.Features.Data = append(mdp.Features.Data, math.Cos(math.Pi*float64(j*s)/float64(states)))
+		}
+		mdp.Edges = append(mdp.Edges, input.Edge{State: s, Next: (s + 1) % states, Probability: up, Reward: float64(s % 3)},
+			input.Edge{State: s, Next: (s + states - 1) % states, Probability: 1 - up})
+	}
+	return learner(mdp, alpha, 0)
+}
+
+// A fair walk has real eigenvalues. One that drifts has not, and there the series has to give up.
+func TestSlowChainsAgreeWithPlainSteps(t *testing.T) {
+	steps := []int64{0, 1, 2, 57, 600, 1501}
+	for up, route := range map[float64]string{0.5: "Chebyshev", 0.9: "Krylov"} {
+		m, a := solve(t, walk(601, up, 0.02), Settings{}, steps)
+		if m.Routes["trajectory"] != route {
+			t.Errorf("the route for a chance of %g is %s", up, m.Routes["trajectory"])
+		}
+		must(0, m.stepwise(t.Context(), 2, steps, func(i int, bar, _ []float64) {
+			near(t, fmt.Sprint("mse at ", steps[i]), a.points[i].MSE, m.mse(bar), 1e-8, 0)
+			nearAll(t, "mean", a.points[i].Mean, m.theta(m.mean(bar)), 1e-8)
+		}))
+	}
+}

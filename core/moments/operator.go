@@ -185,7 +185,7 @@ func (op *operator) apply(dst, x []float64, shift float64) {
 			in.Gather(w.block, op.rows, 0)
 		}
 		op.receive(w, out, t)
-		if len(op.rows) > op.nodes {
+		if last := len(in.Ends) - 1; last >= 0 && int(in.Ends[last]) >= op.nodes {
 			in.From(op.nodes).Gather(out, op.hubSteps, 0)
 		}
 		if !op.unsplit {
@@ -208,6 +208,7 @@ func (op *operator) apply(dst, x []float64, shift float64) {
 		kernel.Axpy(1, w.sumR, total)
 		clear(w.sumN)
 		clear(w.sumR)
+		clear(w.y.Data) // its padding has to be zero, which an overflow would spoil for good
 	}
 	if op.unsplit {
 		floats.Scale(1/op.root, sumN)

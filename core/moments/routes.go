@@ -26,34 +26,28 @@ type family int
 const (
 	anyFamily family = iota
 	squaring
-	elimination
+	elimination // or iteration, where it does not apply
 	iteration
 )
 
-func (only family) allows(f family, applies bool) bool {
-	if only == anyFamily || f == anyFamily {
-		return applies
-	}
-	if only == elimination {
-		return f == elimination && applies || f == iteration // which has the solves in it
-	}
-	return f == only
+// denseUpTo reports whether D may be formed as a dense matrix, by a route that suits orders up to a limit.
+func (op *operator) denseUpTo(limit int) bool {
+	only := op.model.settings.only
+	return only == squaring || only == anyFamily && op.nodes*op.width <= limit
 }
 
 type route[T any] struct {
 	name    string
-	family  family
 	applies bool
 	run     func(context.Context) (T, error)
 }
 
-func answer[T any](ctx context.Context, m *Model, question string, routes ...route[T]) (result T, err error) {
+func answer[T any](ctx context.Context, m *Model, question string, routes []route[T]) (result T, err error) {
 	if question != "episodes" { // which report their own share
 		m.report(question, 0)
 	}
-	err = ErrNoConvergence
 	for _, r := range routes {
-		if m.settings.only.allows(r.family, r.applies) {
+		if r.applies {
 			if result, err = r.run(ctx); !errors.Is(err, ErrNoConvergence) {
 				m.Routes[question] = r.name
 				return result, err
@@ -73,24 +67,24 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 	if !m.longRun {
 		return 0, errNoLongRun
 	}
-	op := m.operator(shape{order: order})
-	size := op.nodes * op.width
-	if order == 2 {
-		gap, err = answer(ctx, m, "second-moment radius",
-			route[float64]{"squaring", squaring, size <= denseOrder, op.denseGap},
-			route[float64]{"elimination", elimination, true, op.gapByElimination},
-			route[float64]{"Davidson", iteration, true, op.gapByDavidson},
-			route[float64]{"powers", iteration, true, op.wideGap},
-			route[float64]{"squaring", squaring, size <= mostDenseOrder, op.denseGap},
-			route[float64]{"inversion", iteration, true, op.gapByBracket},
-			route[float64]{"elimination at any cost", elimination, true, op.gapAtAnyCost})
-	} else {
-		gap, err = answer(ctx, m, "mean radius",
-			route[float64]{"squaring", squaring, size <= denseOrder, op.denseGap},
-			route[float64]{"elimination", elimination, true, op.gapByElimination},
-			route[float64]{"powers", iteration, true, op.wideGap},
-			route[float64]{"inversion", iteration, true, op.meanGap},
-			route[float64]{"squaring", squaring, size <= mostDenseOrder, op.denseGap})
+	if op := m.operator(shape{order: order}); order == 2 {
+		gap, err = answer(ctx, m, "second-moment radius", []route[float64]{
+			{"squaring", op.denseUpTo(denseOrder), op.denseGap},
+			{"elimination", true, op.gapByElimination},
+			{"Davidson", true, op.gapByDavidson},
+			{"powers", true, op.wideGap},
+			{"squaring", op.denseUpTo(mostDenseOrder), op.denseGap},
+			{"GMRES", true, op.gapByBracket},
+			{"elimination at any cost", m.settings.only != iteration, op.gapAtAnyCost},
+		})
+	} else if _, err = m.gap(ctx, 2); err == nil {
+		gap, err = answer(ctx, m, "mean radius", []route[float64]{
+			{"squaring", op.denseUpTo(denseOrder), op.denseGap},
+			{"elimination", true, op.gapByElimination},
+			{"powers", true, op.wideGap},
+			{"inversion", true, op.meanGap},
+			{"squaring", op.denseUpTo(mostDenseOrder), op.denseGap},
+		})
 	}
 	if err != nil {
 		return 0, err
@@ -103,65 +97,64 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 }
 
 // stability returns a number with the sign of the second moment's gap, from one solve where that
-// will do. It passes through zero where the gap does, for the solution has a pole there. Only
-// if patient does it go on to the radius when that solve fails.
+// will do. It passes through zero where the gap does. Only if patient does it go on to the radius when that solve fails.
 func (m *Model) stability(ctx context.Context, patient bool) (float64, error) {
-	if !m.longRun {
-		return 0, errNoLongRun
-	}
 	op := m.operator(shape{order: 2})
-	return answer(ctx, m, "stability",
-		route[float64]{"one solve", iteration, op.nodes*op.width > denseOrder, op.signedPole},
-		route[float64]{"radius", anyFamily, patient || op.nodes*op.width <= denseOrder || m.settings.only == squaring, m.Gap})
+	small := op.denseUpTo(denseOrder)
+	if !small && op.factors() != nil {
+		op = m.operator(shape{order: 2, unsplit: true})
+	}
+	return answer(ctx, m, "stability", []route[float64]{
+		{"one solve", !small, func(ctx context.Context) (float64, error) { return op.signedPole(ctx, 0, nil) }},
+		{"radius", small || patient, m.Gap},
+	})
 }
 
 // solveAtOne returns the solution of x = T x + source.
 func (op *operator) solveAtOne(ctx context.Context, source []float64) ([]float64, error) {
-	size, question := op.nodes*op.width, "steady state"
+	question := "steady state"
 	if op.episode {
 		question = "episodes"
 	}
 	direct := func(context.Context) ([]float64, error) { return op.denseFixedPoint(source) }
-	return answer(ctx, op.model, question,
-		route[[]float64]{"dense LU", squaring, size <= denseOrder && !op.episode, direct},
-		route[[]float64]{"elimination", elimination, true, func(context.Context) ([]float64, error) { return op.factors().solve(op, 0, source) }},
-		route[[]float64]{"GMRES", iteration, true, func(ctx context.Context) ([]float64, error) {
+	return answer(ctx, op.model, question, []route[[]float64]{
+		{"dense LU", op.denseUpTo(denseOrder) && (!op.episode || op.model.settings.only == squaring), direct},
+		{"elimination", true, func(context.Context) ([]float64, error) { return op.factors().solve(op, 0, source) }},
+		{"GMRES", true, func(ctx context.Context) ([]float64, error) {
 			r, err := op.resolvent(ctx, 0)
 			if err != nil {
 				return nil, err
 			}
-			return r.solve(ctx, nil, source, solveTolerance)
+			return r.solve(ctx, source, solveTolerance)
 		}},
-		route[[]float64]{"dense LU", squaring, size <= mostDenseOrder, direct})
+		{"dense LU", op.denseUpTo(mostDenseOrder), direct},
+	})
 }
 
 // propagate visits the lifted X̄ of an order at each of the targets, which increase.
 func (m *Model) propagate(ctx context.Context, order int, targets []int64, visit visitor) error {
-	last := m.beforeOverflow(order, targets[len(targets)-1])
-	op := m.operator(shape{order: order, lifted: true})
-	size, work, denseUpTo := op.nodes*op.width, float64(last)*op.work(), denseOrder
-	if last >= shortestLeap {
-		denseUpTo = distantDenseOrder
+	asked := targets[len(targets)-1]
+	op, last, limit := m.operator(shape{order: order, lifted: true}), m.beforeOverflow(order, asked), denseOrder
+	if last >= shortestInverted {
+		limit = distantDenseOrder
 	}
-	by := func(name string, f family, applies bool, run func(context.Context, []int64, visitor) error) route[struct{}] {
-		return route[struct{}]{name, f, applies, func(ctx context.Context) (struct{}, error) { return struct{}{}, run(ctx, targets, visit) }}
+	by := func(run func(context.Context, []int64, visitor) error) func(context.Context) (struct{}, error) {
+		return func(ctx context.Context) (struct{}, error) { return struct{}{}, run(ctx, targets, visit) }
 	}
-	square := m.operator(shape{order: order, lifted: true, unsplit: last <= longestUnsplit}).denseEvolve
-	plain := func(ctx context.Context, targets []int64, visit visitor) error {
-		if work > mostPlainWork || last > longestUnsplit {
-			return errOutOfReach(last)
-		}
+	square := by(m.operator(shape{order: order, lifted: true, unsplit: last <= longestUnsplit}).denseEvolve)
+	plain := by(func(ctx context.Context, targets []int64, visit visitor) error {
 		return m.stepwise(ctx, order, targets, func(i int, bar, _ []float64) { visit(i, bar) })
-	}
-	_, err := answer(ctx, m, "trajectory",
-		by("squaring", squaring, size <= denseUpTo, square),
-		by("plain steps", elimination, last == targets[len(targets)-1] && (work <= briefWork || m.steps.sparse != nil && last <= tableSteps), plain),
-		by("Krylov", iteration, true, op.march),
-		by("squaring", squaring, size <= mostDenseOrder, square),
-		by("plain steps", iteration, true, plain))
+	})
+	unsplit := m.operator(shape{order: order, lifted: true, unsplit: true})
+	work, short := float64(last)*op.work(), last == asked && m.settings.only != iteration
+	_, err := answer(ctx, m, "trajectory", []route[struct{}]{
+		{"squaring", op.denseUpTo(limit), square},
+		{"plain steps", short && work <= briefWork, plain},
+		{"Chebyshev", order == 2 && m.gaps[2] > 0 && last <= longestPolynomial && math.IsInf(m.chain.Memory(), 0), by(unsplit.chebyshev)},
+		{"plain steps", short && m.steps.sparse != nil && last <= tableSteps, plain},
+		{"Krylov", true, by(op.krylovEvolve)},
+		{"squaring", op.denseUpTo(mostDenseOrder), square},
+		{"plain steps", work <= mostPlainWork && last <= longestUnsplit, plain},
+	})
 	return err
-}
-
-func errOutOfReach(step int64) error {
-	return fmt.Errorf("%w: step %d is out of reach, because fast modes have not died or the start all but misses a slow one", ErrNoConvergence, step)
 }

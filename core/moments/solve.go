@@ -63,7 +63,7 @@ func (op *operator) inverse(ctx context.Context, shift, scale, tolerance float64
 			return nil, 0, err
 		}
 		r.restart = max(r.restart-kept, leastInnerVectors)
-		solve, rounding = func(b []float64) ([]float64, error) { return r.solve(ctx, nil, b, tolerance) }, r.goal(0).Rounding
+		solve, rounding = func(b []float64) ([]float64, error) { return r.solve(ctx, b, tolerance) }, r.goal(0).Rounding
 	}
 	return func(dst, b []float64) error {
 		x, err := solve(b)
@@ -157,8 +157,8 @@ func (r *resolvent) goal(tolerance float64) krylov.Goal {
 	}
 }
 
-// solve returns the solution for b, improving guess if that is not nil.
-func (r *resolvent) solve(ctx context.Context, guess, b []float64, tolerance float64) ([]float64, error) {
+// solve returns the solution for b.
+func (r *resolvent) solve(ctx context.Context, b []float64, tolerance float64) ([]float64, error) {
 	// Both sides are negated, which spares a pass over each product.
 	space, apply := r.op.space, r.op.shifted(ctx, -r.shift)
 	rhs := space.Get()
@@ -169,5 +169,5 @@ func (r *resolvent) solve(ctx context.Context, guess, b []float64, tolerance flo
 		err := apply(dst, x)
 		r.precondition(dst)
 		return err
-	}, guess, rhs, r.goal(tolerance))
+	}, rhs, r.goal(tolerance))
 }

@@ -3,6 +3,7 @@ package moments
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -24,6 +25,8 @@ type Steady struct {
 	// AverageCovariance is the limit of k times the covariance of the mean of k values
 	// of θ. It is nil unless the plan asks for averages and the chain has one closed class.
 	AverageCovariance [][]float64
+	// Unsure says that rounding has spoiled the limit. Its errors are then NaN, and it has no other figure.
+	Unsure bool
 }
 
 // A limit is the lifted second moments at the recursion's fixed point.
@@ -41,6 +44,9 @@ func (m *Model) Steady(ctx context.Context) (*Steady, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if nan := math.NaN(); m.cancels(MaxStep, limit.size) {
+		return &Steady{Errors: Errors{nan, nan, nan}, Unsure: true}, nil
 	}
 	op, seen, bar := m.operator(shape{order: 2, lifted: true, unsplit: true}), limit.moments, limit.bar
 	if m.settings.Plan.Episodes {
@@ -146,10 +152,7 @@ func (m *Model) sumOfCovariances(ctx context.Context, op *operator, seen []float
 			kernel.Axpy(1, now, ever)
 		}
 		for i := range d {
-			half := ever[i] - mean[i]*ever[n] - now[i]/2
-			if units := m.steps.units; units != nil {
-				half *= units[i] * units[j]
-			}
+			half := (ever[i] - mean[i]*ever[n] - now[i]/2) * m.steps.units[i] * m.steps.units[j]
 			dense.Row(sum, i)[j] += half
 			dense.Row(sum, j)[i] += half
 		}

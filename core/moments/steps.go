@@ -42,7 +42,7 @@ type steps struct {
 
 	scales  []float64 // of the updates of each block
 	version int       // counts the changes of scales
-	units   []float64 // that each entry of (x, 1) is held in; nil if all are 1
+	units   []float64 // that each entry of (x, 1) is held in
 	shared  []sharedEntry
 	drift   []float64 // the constant part of the shared step, if there is one
 
@@ -100,7 +100,7 @@ func isSparse(s *markov.System) bool {
 
 func newSteps(s *markov.System, pi, centre []float64) (*steps, error) {
 	t := &steps{
-		system: s, dim: s.Dim(), width: s.Width, centre: centre, scales: slices.Repeat([]float64{1}, s.Blocks),
+		system: s, dim: s.Dim(), width: s.Width, centre: centre, scales: slices.Repeat([]float64{1}, s.Blocks), units: slices.Repeat([]float64{1}, s.Dim()+1),
 		edges: make([]edge, len(s.Edges)), firstEdge: s.FirstEdges(), firstInto: make([]int, s.Nodes()+len(s.Hubs)+1),
 	}
 	terms := 0
@@ -158,7 +158,8 @@ func (t *steps) fill() {
 			if t.describe(u, v, e, j) {
 				stage, t.staged = j, true
 			}
-			if v[t.dim] += kernel.Dot(t.centre, v); t.units != nil {
+			v[t.dim] += kernel.Dot(t.centre, v)
+			if !s.Centre { // a learner keeps its units
 				floats.Div(u, t.units)
 				floats.Mul(v, t.units)
 			}

@@ -2,6 +2,7 @@ package moments
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -45,7 +46,7 @@ func (m *Model) stepwise(ctx context.Context, order int, targets []int64, visit 
 			return nil
 		}
 		if k > MaxStepwise {
-			return errOutOfReach(last)
+			return fmt.Errorf("%w: step %d is out of reach", ErrNoConvergence, last)
 		}
 		m.report("trajectory", float64(k)/float64(last))
 		m.steps.schedule(plan, k)
@@ -142,7 +143,7 @@ func (m *Model) newEpisodes() *episodes {
 // advance is like [Model.step] for an episode.
 func (e *episodes) advance(ctx context.Context, order int, x []float64) ([]float64, error) {
 	if e.checked != e.steps.version {
-		pole, err := e.operator(shape{order: 2, unsplit: true, episode: true}).signedPole(ctx)
+		pole, err := e.operator(shape{order: 2, unsplit: true, episode: true}).signedPole(ctx, 0, nil)
 		if err != nil || !(pole > 0) {
 			floats.AddConst(math.NaN(), x)
 			return x, err

@@ -42,6 +42,11 @@ type Point struct {
 	Unsure bool
 }
 
+func (p *Point) withhold() {
+	nan := math.NaN()
+	*p = Point{K: p.K, Errors: Errors{nan, nan, nan}, Mean: slices.Repeat([]float64{nan}, len(p.Mean)), Unsure: true}
+}
+
 // An Average is the mean of the values of θ from some time on.
 type Average struct {
 	Errors
@@ -97,8 +102,7 @@ func (m *Model) dropUnsure(ctx context.Context, steps []int64, points []Point) e
 	again, err := m.curve(ctx, steps)
 	for i := 0; i < len(points) && err == nil; i++ {
 		if p := &points[i]; suspect(*p) && !(math.Abs(again[i].MSE-p.MSE) <= agreement*p.MSE && (p.MSE > 0 || m.steps.maxStep == 0)) {
-			nan := math.NaN()
-			*p = Point{K: p.K, Errors: Errors{nan, nan, nan}, Mean: slices.Repeat([]float64{nan}, len(p.Mean)), Unsure: true}
+			p.withhold()
 		}
 	}
 	return err
@@ -114,10 +118,17 @@ func (m *Model) curve(ctx context.Context, steps []int64) ([]Point, error) {
 		if average != nil {
 			points[i].Average = &Average{m.errors(average), m.theta(m.mean(average))}
 		}
+		if m.cancels(steps[i], m.steps.balancedTrace(bar)) {
+			points[i].withhold()
+		}
 	})
 	if err == nil && grows {
 		// A second moment that grows would drown the mean, which may even converge.
-		err = m.evolve(ctx, 1, steps, func(i int, bar, _ []float64) { points[i].Mean = m.theta(bar) })
+		err = m.evolve(ctx, 1, steps, func(i int, bar, _ []float64) {
+			if !points[i].Unsure {
+				points[i].Mean = m.theta(bar)
+			}
+		})
 	}
 	return points, err
 }
@@ -209,7 +220,7 @@ func (m *Model) settlingTime(ctx context.Context, order int, last int64) (int64,
 	if err != nil || !(gap*float64(last) >= deadAfter) {
 		return last, err
 	}
-	decay, err := m.chainDecay(ctx)
+	decay, err := m.chain.Decay(ctx)
 	if err != nil || math.IsNaN(decay) {
 		return last, err
 	}

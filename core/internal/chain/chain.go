@@ -31,7 +31,7 @@ func (a *Arcs) add(end int, weight float64) {
 
 // Gather adds to dst the weighted sum of rows[end][from:].
 func (a Arcs) Gather(dst []float64, rows [][]float64, from int) {
-	var batch [16][]float64
+	var batch [8][]float64
 	for at := 0; at < len(a.Ends); at += len(batch) {
 		ends := a.Ends[at:min(at+len(batch), len(a.Ends))]
 		for j, end := range ends {
@@ -94,7 +94,9 @@ type Chain struct {
 	class   []int     // of each vertex
 	closed  []bool    // for each class
 	arcs    int
-	sweeps  int // that iteration took to find Pi, a measure of how slowly the chain mixes
+	sweeps  int   // that iteration took to find Pi, a measure of how slowly the chain mixes
+	order   []int // in which finding Pi eliminated the vertices, if it did
+	decay   *float64
 	solvers map[int]*Solver
 	dense   bool // whether an elimination has already been given up
 }

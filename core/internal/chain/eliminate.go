@@ -43,17 +43,19 @@ type elimination struct {
 	leak       []float64
 	gone       []bool
 	position   []int // in the row being updated, counted from 1
+	given      []int // the order, or nil to choose it from the queue
 	queue      queue
 	fill, work int
 }
 
-// eliminate factors a graph without loops or parallel arcs, and takes over leak.
-func eliminate(ctx context.Context, graph []Arcs, leak []float64, fillLimit, workLimit int) (*factors, error) {
+// eliminate factors a graph without loops or parallel arcs, and takes over leak. Finding the order is
+// half of the work, so it may be given that of a like graph, if every vertex leads to a leak.
+func eliminate(ctx context.Context, graph []Arcs, leak []float64, order []int, fillLimit, workLimit int) (*factors, error) {
 	n := len(graph)
 	e := &elimination{
 		factors: factors{pivots: make([]float64, n), earlier: make([]Arcs, n), later: make([]Arcs, n)},
 		out:     make([]Arcs, n), in: make([][]int32, n), inCount: make([]int, n),
-		leak: leak, gone: make([]bool, n), position: make([]int, n),
+		given: order, leak: leak, gone: make([]bool, n), position: make([]int, n),
 	}
 	for v, arcs := range reverse(graph) {
 		e.out[v] = Arcs{slices.Clone(graph[v].Ends), slices.Clone(graph[v].Weights)}
@@ -61,11 +63,7 @@ func eliminate(ctx context.Context, graph []Arcs, leak []float64, fillLimit, wor
 		e.enqueue(v)
 	}
 	for len(e.order) < n {
-		next := heap.Pop(&e.queue).(candidate)
-		if e.gone[next.vertex] || next.cost != e.cost(next.vertex) {
-			continue
-		}
-		if e.remove(next.vertex); e.fill > min(fillLimit, mostFill) || e.work > workLimit {
+		if e.remove(e.next()); e.fill > min(fillLimit, mostFill) || e.work > workLimit {
 			return nil, errTooDense
 		}
 		if err := ctx.Err(); err != nil {
@@ -75,6 +73,17 @@ func eliminate(ctx context.Context, graph []Arcs, leak []float64, fillLimit, wor
 	return &e.factors, nil
 }
 
+func (e *elimination) next() int {
+	if e.given != nil {
+		return e.given[len(e.order)]
+	}
+	for {
+		if c := heap.Pop(&e.queue).(candidate); !e.gone[c.vertex] && c.cost == e.cost(c.vertex) {
+			return c.vertex
+		}
+	}
+}
+
 func (e *elimination) cost(v int) int {
 	if len(e.out[v].Ends) == 0 && e.leak[v] == 0 {
 		return math.MaxInt // nothing can pass through it, so it has to wait for all that leads to it
@@ -82,7 +91,11 @@ func (e *elimination) cost(v int) int {
 	return len(e.out[v].Ends) * e.inCount[v]
 }
 
-func (e *elimination) enqueue(v int) { heap.Push(&e.queue, candidate{e.cost(v), v}) }
+func (e *elimination) enqueue(v int) {
+	if e.given == nil {
+		heap.Push(&e.queue, candidate{e.cost(v), v})
+	}
+}
 
 func (e *elimination) remove(k int) {
 	shares := e.out[k]

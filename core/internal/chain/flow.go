@@ -27,6 +27,7 @@ type Flow struct {
 	leak    []float64 // 1 − Σ_t W_st, given and not computed, so that it may be tiny or exactly 0
 	loops   []float64
 	fast    bool // whether iteration is likely to beat elimination
+	order   []int
 	factors *factors
 }
 
@@ -62,7 +63,7 @@ func (c *Chain) stoppedAt(pin int) *Flow {
 
 func (c *Chain) newFlow(graph []Arcs, leak, loops []float64) *Flow {
 	in := reverse(graph)
-	return &Flow{in: in, out: reverse(in), leak: leak, loops: loops, fast: c.sweeps < worthFactoring || c.dense || c.crowded()}
+	return &Flow{in: in, out: reverse(in), leak: leak, loops: loops, order: c.order, fast: c.sweeps < worthFactoring || c.dense || c.crowded()}
 }
 
 // Trapped marks the vertices that lead to one from which no leak can be reached.
@@ -106,7 +107,7 @@ func (f *Flow) solve(ctx context.Context, b blas64.General, arcs []Arcs, direct 
 			}
 		}
 		if f.fast = false; f.factors == nil {
-			if f.factors, err = eliminate(ctx, f.out, slices.Clone(f.leak), mostFill, mostWork); err != nil {
+			if f.factors, err = eliminate(ctx, f.out, slices.Clone(f.leak), f.order, mostFill, mostWork); err != nil {
 				return fmt.Errorf("%w: %w", krylov.ErrNoConvergence, err)
 			}
 		}
@@ -140,7 +141,7 @@ func (f *Flow) iterate(ctx context.Context, b [][]float64, from, to int, arcs []
 			floats.AddScaledTo(sum, row, -1/diagonal[v], sum)
 		}
 		return ctx.Err()
-	}, nil, rhs, krylov.Goal{Tolerance: flowTolerance, Rounding: 4 * dense.Epsilon, Restart: flowRestart})
+	}, rhs, krylov.Goal{Tolerance: flowTolerance, Rounding: 4 * dense.Epsilon, Restart: flowRestart})
 	for v := 0; v < len(b) && err == nil; v++ {
 		floats.MulTo(b[v][from:to], x[v*width:][:width], scales)
 	}
@@ -204,7 +205,7 @@ func nodaRadius(ctx context.Context, graph []Arcs) (float64, error) {
 		for v, sum := range sums {
 			leak[v] = bound - sum + dense.Epsilon*bound
 		}
-		f, err := eliminate(ctx, open, leak, mostFill, mostWork)
+		f, err := eliminate(ctx, open, leak, nil, mostFill, mostWork)
 		if err != nil {
 			return 0, err
 		}

@@ -16,10 +16,26 @@ const denseNodes, mostDenseNodes = 200, 2500
 // DecayTolerance is the error that Decay may have on a large chain.
 const DecayTolerance = 1e-9
 
-// Decay returns the largest modulus among the chain's eigenvalues inside the unit circle.
+// Decay returns the largest modulus among the chain's eigenvalues inside the unit circle, or NaN if too many crowd it.
 func (c *Chain) Decay(ctx context.Context) (float64, error) {
-	modulus, err := radius(ctx, c.Nodes, c.Period, mostWork/(c.arcs+len(c.In)), c.deflated())
-	return clamp(modulus), err
+	if c.decay == nil {
+		modulus, err := radius(ctx, c.Nodes, c.Period, mostWork/(c.arcs+len(c.In)), c.deflated())
+		if errors.Is(err, krylov.ErrNoConvergence) {
+			modulus = math.NaN()
+		} else if err != nil {
+			return 0, err
+		}
+		c.decay = new(clamp(modulus))
+	}
+	return *c.decay, nil
+}
+
+// MixingRate returns the second largest modulus among all the chain's eigenvalues, or NaN.
+func (c *Chain) MixingRate(ctx context.Context) (float64, error) {
+	if c.Period > 1 || c.Closed > 1 {
+		return 1, nil
+	}
+	return c.Decay(ctx)
 }
 
 // radius returns the spectral radius of a map of n numbers, within a budget of applications.

@@ -18,7 +18,7 @@ const (
 	// leastLeak keeps the rounding of a sum from swamping a solution.
 	leastLeak = 1e-15
 	// strip is the number of columns that one core takes through the factors at a time.
-	strip = 128
+	strip = 256
 )
 
 // A Solver approximates the inverse of (1 + leak) I − P'. On a slow chain it is
@@ -44,7 +44,7 @@ func (c *Chain) Solver(ctx context.Context, leak float64) (*Solver, error) {
 			}
 		}
 		var err error
-		s.factors, err = eliminate(ctx, c.out, leaks, (c.arcs+len(c.In))*c.sweeps/sweepsPerFill, mostWork)
+		s.factors, err = eliminate(ctx, c.out, leaks, c.order, (c.arcs+len(c.In))*c.sweeps/sweepsPerFill, mostWork)
 		if c.dense = errors.Is(err, errTooDense); err != nil && !c.dense {
 			return nil, err
 		}

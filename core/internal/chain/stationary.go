@@ -39,9 +39,9 @@ func (c *Chain) findPi(ctx context.Context, start []float64) error {
 	}
 	// Either way may take long, so each has a short turn before a full one.
 	for _, work := range []int{min(briefWork+workPerArc*c.arcs, mostWork), mostWork} {
-		f, err := eliminate(ctx, c.out, make([]float64, len(c.out)), mostFill, work)
+		f, err := eliminate(ctx, c.out, make([]float64, len(c.out)), nil, mostFill, work)
 		if c.dense = err != nil; err == nil {
-			c.Pi = c.balance(f, start)
+			c.Pi, c.order = c.balance(f, start), f.order
 			return nil
 		}
 		if !errors.Is(err, errTooDense) {

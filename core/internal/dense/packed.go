@@ -14,22 +14,24 @@ func Triangle(n int) int { return n * (n + 1) / 2 }
 
 // Unpack sets the square matrix a from its packed form.
 func Unpack(a blas64.General, packed []float64) {
+	data, stride := a.Data, a.Stride
 	for i := range a.Rows {
-		row := packed[Triangle(i):][:i+1]
-		copy(a.Data[i*a.Stride:], row)
-		for j, at := 0, i; j < i; j, at = j+1, at+a.Stride {
-			a.Data[at] = row[j]
+		row, at := data[i*stride:][:i+1], i
+		for j, entry := range packed[Triangle(i):][:len(row)] {
+			row[j], data[at] = entry, entry
+			at += stride
 		}
 	}
 }
 
 // PackSum sets packed to A + A'.
 func PackSum(packed []float64, a blas64.General) {
+	data, stride := a.Data, a.Stride
 	for i := range a.Rows {
 		row, at := packed[Triangle(i):][:i+1], i
-		for j, entry := range a.Data[i*a.Stride:][:len(row)] {
-			row[j] = entry + a.Data[at]
-			at += a.Stride
+		for j, entry := range data[i*stride:][:len(row)] {
+			row[j] = entry + data[at]
+			at += stride
 		}
 	}
 }

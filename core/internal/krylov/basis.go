@@ -2,6 +2,7 @@ package krylov
 
 import (
 	"math/cmplx"
+	"slices"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -16,15 +17,25 @@ const (
 	// alone, and below the second its rounding has to be orthogonalised in turn.
 	exhausted, cancelled = 4 * dense.Epsilon, 1e-6
 	mostPasses           = 3
+	// A lazy basis subtracts this many vectors, while what it leaves is within this factor of the new part. That costs as many roundings.
+	recent, mostLeft = 2, 100
 )
 
 // An Operator sets dst to the image of x under a linear map.
 type Operator func(dst, x []float64) error
 
-// A Basis is a list of vectors whose sketches are orthonormal.
+// A Basis is a list of vectors v_j whose sketches are orthonormal.
+//
+// Making a new vector orthogonal to all the others reads them all. But the next vector of a Krylov
+// space lies mostly along the last two, so a lazy basis subtracts only those, and notes what is left
+// along the others. It stores w_j = v_j + Σ_{i<j} left_j[i] v_i, and catches up when that grows large.
 type Basis struct {
-	Space             *Space
-	Vectors, Sketches [][]float64
+	Space    *Space
+	Vectors  [][]float64 // the w_j, which are the v_j unless the basis is lazy
+	Sketches [][]float64 // of the v_j
+	Lazy     bool
+
+	left [][]float64
 }
 
 // Add takes over w and appends what is new in it. It returns the coordinates of w in
@@ -35,6 +46,7 @@ func (b *Basis) Add(w []float64) []float64 {
 	if !b.Space.short() {
 		sketch = b.Space.Sketch(w)
 	}
+	var left []float64
 	whole, scale := Norm(sketch), 1.0 // the part of w not yet accounted for is scale × w
 	for range mostPasses {
 		before := Norm(sketch)
@@ -49,16 +61,46 @@ func (b *Basis) Add(w []float64) []float64 {
 			floats.Scale(1/after, w)
 		} else {
 			floats.Scale(-1/after, along)
-			Combine(w, 1/after, along, b.Vectors)
-			sketch = b.Space.Sketch(w)
+			sketch, left = b.subtract(w, 1/after, along, b.Lazy && after > cancelled*before)
 		}
 		if after > cancelled*before {
 			break
 		}
 	}
 	coordinates[len(b.Vectors)] = scale
-	b.Vectors, b.Sketches = append(b.Vectors, w), append(b.Sketches, sketch)
+	b.Vectors, b.Sketches, b.left = append(b.Vectors, w), append(b.Sketches, sketch), append(b.left, left)
 	return coordinates
+}
+
+// subtract returns the sketch of v = scale w + Σ along_i v_i. It overwrites w with v + Σ left_i v_i.
+func (b *Basis) subtract(w []float64, scale float64, along []float64, lazy bool) (sketch, left []float64) {
+	weights, first := b.Weights(along), max(0, len(along)-recent)
+	b.substitute(along, first)
+	// Catching up takes two vectors in a row, since the next would take over what is left in either.
+	catchingUp := first > 0 && b.left[first] != nil && b.left[len(along)-1] == nil
+	if !lazy || catchingUp || max(Norm(along[:first]), Norm(weights[:first])) > mostLeft {
+		first = 0
+	}
+	Combine(w, scale, weights[first:], b.Vectors[first:])
+	if sketch = b.Space.Sketch(w); first == 0 {
+		return sketch, nil
+	}
+	Combine(sketch, 1, along[:first], b.Sketches)
+	return sketch, floats.ScaleTo(along[:first], -1, along[:first])
+}
+
+// Weights returns the weights of Vectors that make the vector with the given coordinates.
+func (b *Basis) Weights(coordinates []float64) []float64 {
+	weights := slices.Clone(coordinates)
+	b.substitute(weights, 0)
+	return weights
+}
+
+// substitute rewrites a combination of the v_j with w_j in their place, from j = first on.
+func (b *Basis) substitute(y []float64, first int) {
+	for j := len(y) - 1; j >= first; j-- {
+		kernel.Axpy(-y[j], b.left[j], y)
+	}
 }
 
 // Orthogonalise removes from x its parts along orthonormal rows, and returns their sizes.
@@ -74,20 +116,20 @@ func Orthogonalise(x []float64, rows [][]float64) []float64 {
 	return total
 }
 
-// Rotate replaces the basis by the combinations of it that orthonormal rows of weights give.
+// Rotate replaces a basis that is not lazy by the combinations of it that orthonormal rows of weights give.
 func (b *Basis) Rotate(weights [][]float64) {
 	Rotate(b.Vectors, weights)
 	if !b.Space.short() {
 		Rotate(b.Sketches, weights)
 	}
 	b.Space.Put(b.Vectors[len(weights):]...)
-	b.Vectors, b.Sketches = b.Vectors[:len(weights)], b.Sketches[:len(weights)]
+	b.Vectors, b.Sketches, b.left = b.Vectors[:len(weights)], b.Sketches[:len(weights)], b.left[:len(weights)]
 }
 
 // Release gives the vectors back to the space.
 func (b *Basis) Release() {
 	b.Space.Put(b.Vectors...)
-	b.Vectors, b.Sketches = nil, nil
+	b.Vectors, b.Sketches, b.left = nil, nil, nil
 }
 
 // Arnoldi builds a basis V of the Krylov space of an operator A, with A V = V H + (a last vector).
@@ -120,6 +162,9 @@ func (a *Arnoldi) Extend(order int) error {
 			return err
 		}
 		column := a.Add(w)
+		for i, share := range a.left[a.Steps()] {
+			kernel.Axpy(-share, a.columns[i], column)
+		}
 		if !dense.Finite(column...) {
 			return ErrNoConvergence
 		}
@@ -149,8 +194,8 @@ type Ritz struct {
 	Condition float64 // how far it moves for a change in H; at least 1
 }
 
-// Doubt estimates the distance to an eigenvalue of A, if products with A have an error of the given size.
-func (r Ritz) Doubt(noise float64) float64 { return r.Condition * (r.Residual + noise) }
+// errorEstimate is the likely distance to an eigenvalue of A, if products with A are rounded by so much.
+func (r Ritz) errorEstimate(rounding float64) float64 { return r.Condition * (r.Residual + rounding) }
 
 // Ritz returns the eigenvalues of H.
 func (a *Arnoldi) Ritz() ([]Ritz, error) {

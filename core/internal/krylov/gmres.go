@@ -13,6 +13,8 @@ const (
 	// The solution is then kept if it is within the given factor of the goal.
 	stalled, nearMiss = 0.9, 100
 	mostRestarts      = 200
+	// A cycle that has gained this much with so many long vectors ends early: the next will do as well, in the same memory.
+	shortCycle, goodCycle = 16, 3e-4
 )
 
 // A Goal says when a linear system counts as solved.
@@ -23,16 +25,12 @@ type Goal struct {
 	Restart   int     // the most vectors to keep
 }
 
-// GMRES improves x, or begins at zero if x is nil, until A x = b.
-// It computes the residual afresh before it believes it.
-func GMRES(space *Space, apply Operator, x, b []float64, goal Goal) ([]float64, error) {
-	size, weight, previous, fresh := Norm(b), max(1, goal.Weight), math.Inf(1), x == nil
-	if fresh {
-		x = space.Zero()
-	}
+// GMRES returns the solution of A x = b. It computes the residual afresh before it believes it.
+func GMRES(space *Space, apply Operator, b []float64, goal Goal) ([]float64, error) {
+	x, size, weight, previous := space.Zero(), Norm(b), max(1, goal.Weight), math.Inf(1)
 	for round := 0; ; round++ {
 		r, allowed := space.Copy(b), goal.Tolerance*size
-		if round > 0 || !fresh {
+		if round > 0 {
 			if err := apply(r, x); err != nil {
 				return nil, err
 			}
@@ -60,12 +58,16 @@ func GMRES(space *Space, apply Operator, x, b []float64, goal Goal) ([]float64, 
 // and grows the space until that is below aim.
 func minimise(a *Arnoldi, x []float64, aim float64, restart int) error {
 	defer a.Release()
+	a.Lazy = true
 	var (
 		triangle     [][]float64 // H after Givens rotations, by columns
 		cosine, sine []float64
 		rhs          = []float64{a.Scale}
 	)
 	for j := 0; j < restart && !a.Invariant() && math.Abs(rhs[j]) > aim; j++ {
+		if j >= shortCycle && !a.Space.short() && math.Abs(rhs[j]) < goodCycle*a.Scale {
+			break
+		}
 		if err := a.Extend(j + 1); err != nil {
 			return err
 		}
@@ -85,6 +87,6 @@ func minimise(a *Arnoldi, x []float64, aim float64, restart int) error {
 		rhs[j] /= column[j]
 		floats.AddScaled(rhs[:j], -rhs[j], column[:j])
 	}
-	Combine(x, 1, rhs[:len(triangle)], a.Vectors)
+	Combine(x, 1, a.Weights(rhs[:len(triangle)]), a.Vectors)
 	return nil
 }

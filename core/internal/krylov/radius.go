@@ -66,18 +66,18 @@ func Radius(space *Space, apply Operator, search RadiusSearch) (float64, error) 
 func (s RadiusSearch) run(a *Arnoldi, scale float64, power int) (radius float64, settled bool, err error) {
 	vectors := min(radiusVectors, cmp.Or(s.Vectors, radiusVectors))
 	for restart := range radiusRestarts {
-		top, err := a.Top(vectors)
+		top, err := a.top(vectors)
 		if err != nil {
 			return 0, false, err
 		}
 		size := cmplx.Abs(top.Value)
 		radius = scale * math.Pow(size, 1/float64(power))
 		moved := func(by float64) float64 { return scale*math.Pow(size+by, 1/float64(power)) - radius }
-		settled = moved(top.Doubt(0)) <= s.Tolerance*max(1, radius)+min(roundingShare*math.Abs(1-radius), mostSlack)
+		settled = moved(top.errorEstimate(0)) <= s.Tolerance*max(1, radius)+min(roundingShare*math.Abs(1-radius), mostSlack)
 		if (settled || restart >= floorRestarts) && radius-moved(top.Residual) <= s.Floor+s.Tolerance && s.Floor > 0 {
 			return s.Floor, true, nil
 		}
-		if settled && moved(top.Doubt(float64(power)*dense.Epsilon*size)) > s.Tolerance+roundingShare*math.Abs(1-radius) {
+		if settled && moved(top.errorEstimate(float64(power)*dense.Epsilon*size)) > s.Tolerance+roundingShare*math.Abs(1-radius) {
 			return 0, false, fmt.Errorf("%w: the largest eigenvalue is too ill conditioned", ErrNoConvergence)
 		} else if settled {
 			return radius, true, nil
@@ -103,8 +103,8 @@ func Power(apply Operator, power int, dst, x, spare []float64) error {
 	return nil
 }
 
-// Top extends the basis and returns the Ritz value of largest modulus.
-func (a *Arnoldi) Top(order int) (Ritz, error) {
+// top extends the basis and returns the Ritz value of largest modulus.
+func (a *Arnoldi) top(order int) (Ritz, error) {
 	if err := a.Extend(order); err != nil {
 		return Ritz{}, err
 	}

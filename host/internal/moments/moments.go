@@ -45,7 +45,7 @@ func measures() []verb.Measure {
 	r := &result{Steady: new(steady), Final: new(Errors), SmallSteps: new(smallSteps)}
 	path := report.Paths(r)
 	return []verb.Measure{
-		{Field: path(&r.Steady.MSE), Label: "steady mean squared error", Lacking: "unstable"},
+		{Field: path(&r.Steady.MSE), Label: "steady mean squared error", Why: path(&r.Steady.Reason), Lacking: "unstable"},
 		{Field: path(&r.Final.MSE), Label: "mean squared error at the end"},
 		{Field: path(&r.SmallSteps.MSEPerAlpha), Label: "steady mean squared error / alpha, for small steps"},
 	}

@@ -17,6 +17,8 @@ const mostRows = 12
 
 func (r *result) name() string { return r.request.call.Method.Name }
 
+const lostToRounding = "lost to rounding"
+
 func (r *result) learns() bool { return r.request.Field.Given.Centre }
 
 func (r *result) Report(page *report.Page) {
@@ -46,6 +48,9 @@ func (r *result) verdict(page *report.Page) {
 	label := r.request.Label(MSE)
 	tenfold := report.Digits(max(1, math.Ceil(math.Ln10/math.Abs(math.Log1p(-r.SecondMomentGap)))), 3)
 	switch {
+	case *r.Stable && r.Steady.Reason != "":
+		page.Say("%s is stable. The noise of its steps all but cancels, so that %s settles at a value that is %s.", r.name(), label, lostToRounding)
+		return
 	case *r.Stable:
 		if r.request.Settings.Plan.Episodes {
 			label += " at the ends of episodes"
@@ -113,7 +118,7 @@ func samplingWords(iid bool) string {
 }
 
 func (r *result) limits(page *report.Page) {
-	if r.Steady == nil {
+	if r.Steady == nil || r.Steady.Reason != "" {
 		if r.learns() {
 			page.Heading("Errors are measured from")
 			page.Row("fixed point θ*", r.vector(r.FixedPoint))
@@ -188,14 +193,17 @@ func (r *result) curveRows(page *report.Page) {
 		page.Row(append(cells, last)...)
 	}
 	row(r.request.Unit(), r.request.Label(MSE), ValueError.String(), MSPBE.String(), r.request.Label(measure)+" of the average", "mean")
-	rows := len(r.Trajectory)
+	rows, whyLost := len(r.Trajectory), "the start all but misses an unstable mode"
+	if r.Steady != nil {
+		whyLost = "the noise of the steps all but cancels"
+	}
 	if rows > mostRows {
 		rows = mostRows - 1 // ten equal gaps
 	}
 	for i := range rows {
 		p := r.Trajectory[i*(len(r.Trajectory)-1)/max(1, rows-1)]
 		if p.Unsure {
-			row(strconv.FormatInt(p.K, 10), "lost to rounding", "", "", "", "the start all but misses an unstable mode")
+			row(strconv.FormatInt(p.K, 10), lostToRounding, "", "", "", whyLost)
 			continue
 		}
 		mean, average := r.number(p.Mean[0]), "-"

@@ -78,6 +78,7 @@ type steady struct {
 	Bias              []float64   `json:"bias"`
 	Covariance        [][]float64 `json:"covariance"`
 	AverageCovariance [][]float64 `json:"average_covariance,omitzero"`
+	Reason            string      `json:"reason,omitzero"` // why there are no figures
 
 	errors moments.Errors
 }
@@ -163,7 +164,10 @@ func (r *result) setStability(s moments.Stability) {
 }
 
 func (r *result) setSteady(s *moments.Steady) {
-	r.Steady = &steady{r.request.Errors(s.Errors), s.Bias, s.Covariance, s.AverageCovariance, s.Errors}
+	r.Steady = &steady{r.request.Errors(s.Errors), s.Bias, s.Covariance, s.AverageCovariance, "", s.Errors}
+	if s.Unsure {
+		r.Steady.Reason = lostToRounding
+	}
 }
 
 func (r *result) setTrajectory(points []moments.Point) {

@@ -10,23 +10,23 @@ import (
 )
 
 const (
-	// A leap of k steps inverts at the shift leapShift/k, and keeps the modes whose eigenvalue
+	// A shift-and-invert step of length k has the shift invertedShift/k, and keeps the modes whose eigenvalue
 	// under that inverse is above slowModes: those that move by less than about 1000/k in a step.
-	leapShift, slowModes = 10, 0.01
-	leapTolerance        = carriedTolerance / 4
-	// droppedTolerance is the share of the state that a leap may leave out as dead.
+	invertedShift, slowModes = 10, 0.01
+	invertedTolerance        = carriedTolerance / 4
+	// droppedTolerance is the share of the state that it may leave out as dead.
 	droppedTolerance = 2e-8
-	// A leap keeps a basis of its own, and beside it that of the linear solve in progress.
+	// It keeps a basis of its own, and beside it that of the linear solve in progress.
 	leastOuterVectors, mostOuterVectors, leastInnerVectors = 22, 48, 14
 )
 
-// leap advances by up to length steps on the slow modes alone. If the fast ones
+// invert is a shift-and-invert step. It advances by up to length steps on the slow modes alone. If the fast ones
 // have not died, it leaves the state as it is.
-func (m *marcher) leap(ctx context.Context, length int64) error {
-	if m.op.chain.Period > 1 {
-		return m.leapPeriodic(ctx, min(length, m.toNext()))
+func (p *propagator) invert(ctx context.Context, length int64) error {
+	if p.op.chain.Period > 1 {
+		return p.invertPeriodic(ctx, min(length, p.toNext()))
 	}
-	s, err := m.slowStretch(ctx, m.state, length)
+	s, err := p.slowSegment(ctx, p.state, length)
 	if err != nil {
 		return err
 	}
@@ -36,19 +36,19 @@ func (m *marcher) leap(ctx context.Context, length int64) error {
 	}
 	dropped := slices.Clone(s.current.start)
 	if dropped[0] -= s.Scale; krylov.Norm(dropped) <= (droppedTolerance+s.rounding)*s.Scale {
-		m.follow(s, [][][]float64{s.Vectors})
+		p.follow(s, [][][]float64{s.Vectors})
 	}
 	return nil
 }
 
-func (m *marcher) slowStretch(ctx context.Context, start []float64, length int64) (*stretch, error) {
-	op, shift := m.op, leapShift/float64(length)
+func (p *propagator) slowSegment(ctx context.Context, start []float64, length int64) (*segment, error) {
+	op, shift := p.op, invertedShift/float64(length)
 	outer := min(max(basisLength(op.space.Length)/2, leastOuterVectors), mostOuterVectors)
-	inverse, rounding, err := op.inverse(ctx, shift, shift, leapTolerance, outer)
+	inverse, rounding, err := op.inverse(ctx, shift, shift, invertedTolerance, outer)
 	if err != nil {
 		return nil, err
 	}
-	s := m.newStretch(inverse, op.space.Copy(start), length)
+	s := p.newSegment(inverse, op.space.Copy(start), length)
 	s.shift, s.rounding = shift, rounding/4
 	if err := s.grow(outer); err != nil {
 		s.Release()
@@ -57,24 +57,24 @@ func (m *marcher) slowStretch(ctx context.Context, start []float64, length int64
 	return s, nil
 }
 
-// leapPeriodic leaps on a chain whose modes at the other roots of unity never die. What starts
+// invertPeriodic is invert for a chain whose modes at the other roots of unity never die. What starts
 // in one phase of a cycle of p is in one phase ever after, and there it is p times its slow part.
-func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
-	if length < shortestLeap {
-		return m.polynomial(ctx, length)
+func (p *propagator) invertPeriodic(ctx context.Context, length int64) error {
+	if length < shortestInverted {
+		return p.polynomial(ctx, length)
 	}
-	op := m.op
+	op := p.op
 	sum, part, slow := op.space.Zero(), op.space.Get(), op.space.Get()
 	defer op.space.Put(sum, part, slow)
-	negligible := carriedTolerance * krylov.Norm(m.state)
+	negligible := carriedTolerance * krylov.Norm(p.state)
 	first := true // the first phase sets the length for all
 	for phase := range int64(slices.Max(op.chain.Cycle)) {
-		copy(part, m.state)
+		copy(part, p.state)
 		op.weigh(part, func(_, own int64) float64 { return indicator(own == phase) })
 		if krylov.Norm(part) <= negligible {
 			continue
 		}
-		s, err := m.slowStretch(ctx, part, length)
+		s, err := p.slowSegment(ctx, part, length)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
 			op.weigh(slow, func(cycle, own int64) float64 { return float64(cycle) * indicator((phase+k)%cycle == own) })
 			return slow
 		}
-		trusted := s.reach >= length && floats.Distance(restore(0), part, 2) <= (droppedTolerance+s.rounding)*krylov.Norm(m.state)
+		trusted := s.reach >= length && floats.Distance(restore(0), part, 2) <= (droppedTolerance+s.rounding)*krylov.Norm(p.state)
 		if trusted {
 			floats.Add(sum, restore(length))
 		}
@@ -94,8 +94,8 @@ func (m *marcher) leapPeriodic(ctx context.Context, length int64) error {
 			return nil
 		}
 	}
-	copy(m.state, sum)
-	m.k += length
+	copy(p.state, sum)
+	p.k += length
 	return nil
 }
 

@@ -17,24 +17,24 @@ const (
 	// Two bases of different lengths must agree to these shares of the answer. A state that
 	// is carried on needs more, since its error may lie in a mode that outlives the rest.
 	finalTolerance, carriedTolerance = 1e-8, 2e-11
-	// A stretch ends before the size of x falls to this share, since its error does not fall with it,
+	// A segment ends before the size of x falls to this share, since its error does not fall with it,
 	// or rises by as much, which would drown the mean and the chain's law.
 	deepestFall = 1e-3
 	// Agreement is checked at times this ratio apart.
 	checkRatio = 1.3
 	// Past this many vectors, reading the basis costs more than starting a new one.
-	mostPolynomialVectors = 64
+	mostPolynomialVectors = 96
 )
 
-// A stretch approximates T^k x for k up to length from one Krylov space: that of T^stride,
-// or for a leap that of (I − D/shift)⁻¹.
-type stretch struct {
+// A segment approximates T^k x for k up to length from one Krylov space: that of T^stride,
+// or for a shift-and-invert step that of (I − D/shift)⁻¹.
+type segment struct {
 	*krylov.Arnoldi
-	marcher  *marcher
-	length   int64
-	stride   int64
-	shift    float64
-	rounding float64 // what the linear solves of a leap cannot get below
+	propagator *propagator
+	length     int64
+	stride     int64
+	shift      float64
+	rounding   float64 // what the linear solves of a shift-and-invert step cannot get below
 
 	current *projection
 	reach   int64 // the last k at which current can be trusted, with every target before it
@@ -47,16 +47,16 @@ type projection struct {
 }
 
 // at returns the coordinates of T^k x, for a multiple of the stride.
-func (s *stretch) at(p *projection, k int64) []float64 {
-	return p.ladder.Advance(slices.Clone(p.start), k/s.stride)
+func (s *segment) at(in *projection, k int64) []float64 {
+	return in.ladder.Advance(slices.Clone(in.start), k/s.stride)
 }
 
-func (m *marcher) newStretch(apply krylov.Operator, start []float64, length int64) *stretch {
-	return &stretch{Arnoldi: krylov.NewArnoldi(m.op.space, apply, start), marcher: m, length: length, stride: 1}
+func (p *propagator) newSegment(apply krylov.Operator, start []float64, length int64) *segment {
+	return &segment{Arnoldi: krylov.NewArnoldi(p.op.space, apply, start), propagator: p, length: length, stride: 1}
 }
 
-// grow adds vectors until the stretch reaches its end or a change of scale, or has the most allowed.
-func (s *stretch) grow(most int) error {
+// grow adds vectors until the segment reaches its end or a change of scale, or has the most allowed.
+func (s *segment) grow(most int) error {
 	var previous *projection
 	for finished := false; !finished && !s.Invariant() && s.Steps() < most; {
 		look := 1 + s.Steps()/20
@@ -87,7 +87,7 @@ func (s *stretch) grow(most int) error {
 }
 
 // project returns the motion within the present basis, or nil if it has none.
-func (s *stretch) project() *projection {
+func (s *segment) project() *projection {
 	h, start := s.Hessenberg(), make([]float64, s.Steps())
 	if start[0] = s.Scale; s.shift == 0 {
 		return &projection{dense.NewLadder(dense.Affine(-1, 1, h)), start}
@@ -112,39 +112,39 @@ func times(a blas64.General, x []float64) []float64 {
 }
 
 // compare returns how far two projections agree, and whether more vectors would not carry further.
-func (s *stretch) compare(current, previous *projection) (reach int64, finished bool) {
-	m := s.marcher
-	bar := make([]float64, m.op.width)
+func (s *segment) compare(current, previous *projection) (reach int64, finished bool) {
+	p := s.propagator
+	bar := make([]float64, p.op.width)
 	sizeOf := func(y []float64) float64 {
-		if m.op.order == 1 {
+		if p.op.order == 1 {
 			return krylov.Norm(y) // a mean may pass through zero, so it is judged against its start
 		}
-		krylov.Combine(bar, 0, y, s.Vectors)
-		return dense.Trace(bar, m.op.dim-1) + m.floor*bar[len(bar)-1]
+		krylov.Combine(bar, 0, s.Weights(y), s.Vectors)
+		return dense.Trace(bar, p.op.dim-1) + p.floor*bar[len(bar)-1]
 	}
 	first := sizeOf(current.start)
 	// Two bases may stall together and so agree, but their residuals show it. Those of the first
 	// steps are added up, and a later one stands for as many as the chain can remember.
-	early, memory := s.earlyResiduals(current), m.op.chain.Memory()
-	final, agreed := s.length >= m.left(), true
-	var carried int64 // the reach if the march goes on from there
+	early, memory := s.earlyResiduals(current), p.op.chain.Memory()
+	final, agreed := s.length >= p.left(), true
+	var carried int64 // the reach if the propagation goes on from there
 	for _, k := range s.checkTimes() {
 		y, other := s.at(current, k), s.at(previous, k)
 		size := sizeOf(y)
 		floats.Sub(y[:len(other)], other)
-		doubt := krylov.Norm(y)
+		estimate := krylov.Norm(y)
 		if steps := k / s.stride; s.shift == 0 && steps >= int64(len(y)) {
-			doubt += s.Remainder() * (early + math.Abs(y[len(y)-1])*min(float64(steps), memory))
+			estimate += s.Remainder() * (early + math.Abs(y[len(y)-1])*min(float64(steps), memory))
 		}
-		if size+doubt < deepestFall*first && size > -doubt || size-doubt > first/deepestFall {
+		if size+estimate < deepestFall*first && size > -estimate || size-estimate > first/deepestFall {
 			return carried, agreed
 		}
-		if agreed = doubt <= (carriedTolerance+s.rounding)*size; agreed {
+		if agreed = estimate <= (carriedTolerance+s.rounding)*size; agreed {
 			carried = k
 		}
-		if passed := agreed || final && doubt <= finalTolerance*size; passed && k == s.length {
+		if passed := agreed || final && estimate <= finalTolerance*size; passed && k == s.length {
 			return k, true
-		} else if !passed && (k == 0 || k+s.stride > m.toNext()) {
+		} else if !passed && (k == 0 || k+s.stride > p.toNext()) {
 			break
 		}
 	}
@@ -152,18 +152,18 @@ func (s *stretch) compare(current, previous *projection) (reach int64, finished 
 }
 
 // earlyResiduals returns the sum of the last coordinate's sizes over twice as many steps as there are vectors.
-func (s *stretch) earlyResiduals(p *projection) (sum float64) {
-	y := p.start
+func (s *segment) earlyResiduals(in *projection) (sum float64) {
+	y := in.start
 	for range min(2*int64(len(y)), s.length/s.stride) {
 		sum += math.Abs(y[len(y)-1])
-		y = p.ladder.Advance(y, 1)
+		y = in.ladder.Advance(y, 1)
 	}
 	return sum
 }
 
-// checkTimes returns a geometric grid up to the end, with the next target on it. A leap is also checked at its start.
-func (s *stretch) checkTimes() []int64 {
-	times, least := []int64{min(s.marcher.toNext(), s.length)}, 1.0
+// checkTimes returns a geometric grid up to the end, with the next target on it. A shift-and-invert step is also checked at its start.
+func (s *segment) checkTimes() []int64 {
+	times, least := []int64{min(s.propagator.toNext(), s.length)}, 1.0
 	if s.shift > 0 {
 		times, least = append(times, 0), min(float64(times[0]), float64(s.length)/100)
 	}
