@@ -42,7 +42,7 @@ func (r *run) followRidge(f *information) (names []string, boundary bool) {
 	back := r.theta(r.trial)
 	// Only infinite parameters predict every observation with certainty, even if the way there is curved.
 	certain := -certainty < r.at.objective && r.at.objective <= 0 && r.problem.Residuals == 0
-	if rises := r.moveAlong(way, 1) && r.trial.objective >= r.at.objective-unseen*size; !rises && !certain {
+	if rises := r.moveAlong(way, 1) && r.trial.objective >= r.at.objective-unseen*size; !rises && !certain && !r.crestRises(f, way, size) {
 		return nil, false
 	}
 	boundary = true
@@ -70,15 +70,92 @@ func (r *run) uninformed(f *information) []float64 {
 		return way
 	}
 	mu := max(negligible/max(kernel.Dot(way, way), r.scale*r.scale), rounding*dense.Largest(f.matrix.Entries))
-	damped := dense.Cholesky{Entries: slices.Clone(f.matrix.Entries), N: r.n}
-	for i := range r.n {
-		damped.Entries[i*r.n+i] += mu
-	}
-	for pass, ok := 0, damped.Factor(0); ok && pass < passes; pass++ {
+	damped, ok := f.plus(mu)
+	for pass := 0; ok && pass < passes; pass++ {
 		damped.Solve(way)
 		rescale(way, mu)
 	}
 	return way
+}
+
+// plus factors I + μ.
+func (f *information) plus(mu float64) (dense.Cholesky, bool) {
+	damped := dense.Cholesky{Entries: slices.Clone(f.matrix.Entries), N: f.n}
+	for i := range f.n {
+		damped.Entries[i*f.n+i] += mu
+	}
+	return damped, damped.Factor(0)
+}
+
+// crestRises follows a ridge that bends, off which a straight line falls: it goes as far again, and climbs across
+// the way. A bent ridge of equal maxima can also run off to infinity. So J has to end higher than a
+// last step from here would take it, yet by as little as is left near a supremum. If the way has
+// made an observation certain, what is left may be lost in rounding, and J need only not fall. The end is left in r.trial.
+func (r *run) crestRises(f *information, way []float64, size float64) bool {
+	const rounding, slight = 1e-12, 1e-6 // changes of J, relative to it
+	if f == nil || !r.moveAlong(way, -1) {
+		return false
+	}
+	least := rounding * size
+	if f.certainties(r.at) > f.certainties(r.trial) {
+		least = -least
+	}
+	mu := 1 / kernel.Dot(way, way)
+	damped, ok := f.plus(mu)
+	if !ok || !r.moveAlong(way, 1) {
+		return false
+	}
+	z, lambda, gradient, last := slices.Clone(r.at.z), slices.Clone(r.lambda), slices.Clone(r.gradient), slices.Clone(r.gradient)
+	damped.Solve(last)
+	here := r.at.objective + 2*kernel.Dot(gradient, last) // four times the rise that scoring expects
+	rise := r.climbAcross(f, way, mu) - here
+	copy(r.at.z, z)
+	copy(r.lambda, lambda)
+	copy(r.gradient, gradient)
+	r.evaluate(r.at, true)
+	f.identified = f.factor(r.at) && f.form(true) && f.identified
+	return least < rise && rise < slight*size
+}
+
+// certainties counts the observations whose probability at a point is all but 1.
+func (f *information) certainties(p *point) (count int) {
+	const doubt = 1e-10
+	values := make([]float64, f.graph.fitted.Len())
+	f.graph.Evaluate(f.graph.fitted, p.z)
+	f.graph.Values(values, f.graph.fitted)
+	for _, i := range f.observed {
+		if i < len(f.problem.Likelihood.Counts) && math.Abs(values[i]) < doubt {
+			count++
+		}
+	}
+	return count
+}
+
+// climbAcross takes damped scoring steps from r.trial, at right angles to the way, and returns J where they end. It moves r.at.
+func (r *run) climbAcross(f *information, way []float64, mu float64) float64 {
+	const steps, tries = 30, 12
+	climbs := func() bool {
+		for try := 0; try < tries; try, mu = try+1, 10*mu {
+			if damped, ok := f.plus(mu); ok {
+				step, normal := slices.Clone(r.gradient), slices.Clone(way)
+				damped.Solve(step)
+				damped.Solve(normal)
+				kernel.Axpy(-kernel.Dot(step, way)/kernel.Dot(normal, way), normal, step)
+				if r.moveAlong(step, 1) && r.trial.objective > r.at.objective {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	for k := 0; ; k, mu = k+1, mu/100 {
+		copy(r.at.z, r.trial.z)
+		if r.evaluate(r.at, true); k == steps || !f.factor(r.at) || !f.reduce() || !f.form(false) || !climbs() {
+			copy(r.trial.z, r.at.z)
+			r.evaluate(r.trial, true)
+			return r.at.objective
+		}
+	}
 }
 
 // moveAlong solves x = f(x, θ + t·way) into r.trial.

@@ -257,3 +257,33 @@ func TestSeparatedChoicesHaveNoMaximum(t *testing.T) {
 		}
 	}
 }
+
+// With a discount, the weights that fit one state's choices lie on a curve. Where the fit is perfect it is a ridge of
+// equal maxima. But if a second state has one choice only, no finite weights reach the likelihood of the first alone.
+func TestRidgesThatBend(t *testing.T) {
+	perfect, verdicts := 2*math.Log(2.0/3)+math.Log(1.0/3), map[lagrangian.Status]int{}
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 6))
+		m := it.RandomMDP(random, 4, 2, 0.9)
+		m.Features = input.Array{Shape: []int{4, 2, 3}, Data: it.Gaussian(random, 8, 3, 1).RawMatrix().Data}
+		mixed := []float64{0, 0, 0, 0, 0, 0, 0, 1, 0}
+		for want, rows := range map[lagrangian.Status][]float64{lagrangian.Converged: mixed, lagrangian.NoMaximum: append(mixed, 1, 0, 0)} {
+			description, err := Method.Describe(it.MDP(m), demos(rows))
+			if err != nil {
+				t.Fatal(err)
+			}
+			r, err := lagrangian.Solve(t.Context(), description.Constrained, lagrangian.Settings{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if r.Objective > perfect-1e-6 {
+				if verdicts[want]++; r.Status != want {
+					t.Errorf("seed %d: %v at %v, want %v", seed, r.Status, r.Theta, want)
+				}
+			}
+		}
+	}
+	if verdicts[lagrangian.Converged] < 50 || verdicts[lagrangian.NoMaximum] < 50 {
+		t.Errorf("too few fits were perfect: %v", verdicts)
+	}
+}
