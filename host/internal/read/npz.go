@@ -75,6 +75,8 @@ func readMember(entry *input.Entry, member *zip.File, held *float64) (words []st
 		entry.Boolean = header.kind == 'b'
 	} else if words, err = header.words(content); err == nil && len(header.shape) == 0 {
 		entry.Text, words = words[0], nil
+	} else if err == nil && !slices.Contains(header.shape, header.count) {
+		err = fmt.Errorf("an array of words must be a vector, not of shape %s: save numbers with .astype(float)", input.Brackets(header.shape))
 	}
 	if err == nil {
 		_, err = io.Copy(io.Discard, content) // the checksum is tested at the end

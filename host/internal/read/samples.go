@@ -121,8 +121,9 @@ func labelsFromArrays(arrays *input.Arrays, label string, words []string, count 
 
 // fromCSR reads the arrays by which SciPy stores a matrix in compressed rows.
 func fromCSR(arrays *input.Arrays) (input.Rows, error) {
-	if format, ok := arrays.Find("format"); ok && format.Text != "csr" {
-		return input.Rows{}, notRead(fmt.Sprintf("a SciPy sparse matrix in the form %.10q", format.Text), "convert it with .tocsr()")
+	format, named := arrays.Find("format")
+	if named && format.Text != "csr" || !arrays.Has("indptr") {
+		return input.Rows{}, notRead(fmt.Sprintf("a SciPy sparse matrix in the form %.10q", cmp.Or(format.Text, "coo")), "convert it with .tocsr()")
 	}
 	shape, err := arrays.Get("shape", 2)
 	if err != nil {
@@ -132,6 +133,9 @@ func fromCSR(arrays *input.Arrays) (input.Rows, error) {
 	if slices.Min(shape.Data) < 1 || !within(shape.Data[0], MaxBytes) || !within(shape.Data[1], MaxFeatures+1) {
 		return input.Rows{}, fmt.Errorf("the shape %v is empty, or over the limit of %d features", shape.Data, MaxFeatures)
 	}
+	if !named && shape.Data[0] == shape.Data[1] && shape.Data[0] > 1 {
+		return input.Rows{}, errors.New("a square matrix has the same arrays in CSR form as its transpose in CSC form: save format=X.format with them")
+	}
 	values, noValues := arrays.Get("data", input.Any)
 	columns, noColumns := arrays.Get("indices", len(values.Data))
 	starts, noStarts := arrays.Get("indptr", int(shape.Data[0])+1)
@@ -139,10 +143,14 @@ func fromCSR(arrays *input.Arrays) (input.Rows, error) {
 		return input.Rows{}, err
 	}
 	if !slices.IsSorted(starts.Data) || starts.Data[0] != 0 || slices.Max(starts.Data) != float64(len(values.Data)) ||
+		slices.ContainsFunc(starts.Data, func(x float64) bool { return x != math.Trunc(x) }) ||
 		slices.ContainsFunc(columns.Data, func(x float64) bool { return !within(x, shape.Data[1]) }) {
 		return input.Rows{}, errors.New("indptr and indices do not describe a CSR matrix of that shape")
 	}
 	rows, err := newSparseRows(len(starts.Data), len(values.Data))
+	if err == nil {
+		rows.reuse(values.Data, int(shape.Data[0]*shape.Data[1]))
+	}
 	var row []entry
 	for i := 1; i < len(starts.Data) && err == nil; i++ {
 		row = row[:0]

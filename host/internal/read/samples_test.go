@@ -132,8 +132,12 @@ func TestSamplesRefusals(t *testing.T) {
 		"{\"a\": 1}\n{\"a\": 2}\n":                               "JSON records",
 		archive("[Content_Types].xml", ""):                       ".xlsx",
 		archive("data.npy", y, "shape.npy", y, "indices.npy", y): "dump_svmlight_file",
-		archive("X.npy", array("<f8", "2, 1", []float64{1, 2, 3}), "y.npy", y): "needs 16 bytes, and there are 24",
-		archive("X.npy", array("|O", "2, 1", []byte("pickle")), "y.npy", y):    "astype(float)",
+		archive("X.npy", array("<f8", "2, 1", []float64{1, 2, 3}), "y.npy", y):                     "needs 16 bytes, and there are 24",
+		archive("X.npy", array("|S1", "2, 2", []byte("1234")), "y.npy", y):                         "not of shape [2][2]",
+		`{"data": [1, 2], "indices": [1, 1], "indptr": [0, 1, 2], "shape": [2, 2], "y": [0, 1]}`:   "format=X.format",
+		`{"data": [1, 2], "indices": [0, 1], "indptr": [0, 1.5, 2], "shape": [2, 3], "y": [0, 1]}`: "do not describe",
+		`{"data": [1, 2], "row": [0, 1], "col": [0, 1], "shape": [2, 3], "y": [0, 1]}`:             ".tocsr()",
+		archive("X.npy", array("|O", "2, 1", []byte("pickle")), "y.npy", y):                        "astype(float)",
 	} {
 		_, err := Data(save(t, content), Roles{})
 		wantError(t, err, want)

@@ -68,6 +68,13 @@ func (r *sparseRows) storeValues() error {
 	return nil
 }
 
+// reuse stores the values of the rows to come where they are now, unless a matrix of that size will be dense or binary.
+func (r *sparseRows) reuse(values []float64, size int) {
+	if sparseBytes*len(values) < denseBytes*size && slices.ContainsFunc(values, func(x float64) bool { return x != 1 }) {
+		r.Binary, r.Values = false, values[:0]
+	}
+}
+
 // finish returns the matrix, made dense if that is smaller.
 func (r *sparseRows) finish(width int) input.Rows {
 	r.Width = width

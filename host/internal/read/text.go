@@ -37,7 +37,7 @@ func (s source) copyText(dst growingWriter) error {
 	return err
 }
 
-// head returns the first lines, from which a format and a layout are told.
+// head returns the first lines, from which a format and a layout are told. Of JSON, which may be one line, it returns the start.
 func (s source) head() (string, error) {
 	const enough = 1 << 24 // bytes: a few rows of the widest tables
 	var head strings.Builder
@@ -45,7 +45,7 @@ func (s source) head() (string, error) {
 	err := s.eachBlock(func(block []byte) bool {
 		head.Write(block)
 		lines += bytes.Count(block, []byte{'\n'})
-		return lines <= 2*sampleRecords && (head.Len() < enough || lines < 4)
+		return !isJSON(head.String()) && lines <= 2*sampleRecords && (head.Len() < enough || lines < 4)
 	})
 	if text := head.String(); lines > 2*sampleRecords || head.Len() >= enough && lines >= 4 {
 		return text[:strings.LastIndexByte(text, '\n')+1], err
