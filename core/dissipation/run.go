@@ -19,6 +19,8 @@ const (
 	mostRounds = 40
 	// Once under one constraint in few is violated, the rounds are nearly over and may go on to a smaller penalty.
 	few = 20
+	// gain is the share by which the bound must fall for a round to shed constraints.
+	gain = 1e-3
 	// firstPenalty is the price of an instance's squared size, as a share of the bound, and lastPenalty the least that is tried.
 	firstPenalty, lastPenalty = 1e-4, 1e-9
 )
@@ -29,11 +31,12 @@ type cuttingPlanes struct {
 	workingSet
 
 	theorem   *lmi.Theorem
-	estimate  float64 // of the bound, by the last solve
-	hidden    bool    // the plain way to a proof has failed
-	concluded int     // how many constraints there were at the last attempt
-	proved    int     // how many of the constraints the theorem was free to use
-	least     bool    // no smaller bound follows from all the constraints
+	worst     *Instance // the best run that meets all constraints
+	estimate  float64   // of the bound, by the last solve
+	hidden    bool      // the plain way to a proof has failed
+	concluded int       // how many constraints had been added at the last attempt
+	proved    int       // and how many at the last solve for a proof
+	least     bool      // no smaller bound follows from all the constraints
 }
 
 func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
@@ -42,19 +45,15 @@ func (s *search) wholeRun(ctx context.Context) (Analysis, error) {
 	if first.impossible && c.total <= 2*mostConstraints && c.runProgram(everyConstraint(c.run), true).impossible {
 		return Analysis{Unbounded: true}, nil
 	}
-	worst, err := c.rounds(ctx, first)
-	if err == nil && !c.reached(worst) {
+	err := c.rounds(ctx, first)
+	if err == nil && !c.reached() {
 		err = c.conclude(ctx)
 	}
-	if worst != nil && worst.Measure < c.Attained*(1-2*nearly) && c.Attained > 0 {
-		worst = nil
-	}
-	if c.theorem != nil && worst != nil {
-		worst.Measure = min(worst.Measure, c.theorem.Bound.Below())
-	}
-	found := Analysis{Theorem: c.theorem, Least: c.theorem != nil && (c.least || c.reached(worst))}
-	if Interpolable(c.Method) {
-		found.Worst = worst
+	found := Analysis{Theorem: c.theorem, Least: c.theorem != nil && c.least || c.reached()}
+	if c.worst != nil && Interpolable(c.Method) && c.worst.Measure >= c.attained()-2*nearly*math.Abs(c.attained()) {
+		if found.Worst = c.worst; c.theorem != nil {
+			c.worst.Measure = min(c.worst.Measure, c.theorem.Bound.Below())
+		}
 	}
 	return found, err
 }
@@ -67,10 +66,21 @@ func (c *cuttingPlanes) bound() float64 {
 	return c.theorem.Bound.Float64()
 }
 
-// reached reports whether an instance, or the one that the caller knows, shows the theorem to be tight.
-func (c *cuttingPlanes) reached(worst *Instance) bool {
-	tight := c.bound() - 2*nearly*math.Abs(c.bound())
-	return c.theorem != nil && (worst != nil && worst.Measure >= tight || c.Attained > 0 && c.Attained >= tight)
+// attained returns the measure of the best instance, the caller's included, or −Inf.
+func (c *cuttingPlanes) attained() float64 {
+	measure := math.Inf(-1)
+	if c.worst != nil {
+		measure = c.worst.Measure
+	}
+	if c.Attained > 0 {
+		measure = max(measure, c.Attained)
+	}
+	return measure
+}
+
+// reached reports whether an instance shows the theorem to be tight.
+func (c *cuttingPlanes) reached() bool {
+	return c.theorem != nil && c.attained() >= c.bound()-2*nearly*math.Abs(c.bound())
 }
 
 // wantsInstance reports whether a worst case is asked for, and would be a run on a true problem.
@@ -106,7 +116,7 @@ func (c *cuttingPlanes) solve(ctx context.Context, p *program, penalty float64, 
 // prove solves a program without a penalty, and keeps its theorem if that is the best so far.
 func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) {
 	s, err := c.solve(ctx, p, 0, nil)
-	c.proved = len(c.constraints)
+	c.proved = c.added
 	for k := 0; s != nil && err == nil && k < len(s.Points); k++ {
 		var theorem *lmi.Theorem
 		if theorem, err = c.decide(ctx, s.certificate(s.Points[k].X)); theorem != nil {
@@ -125,9 +135,10 @@ func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) 
 // Where the squares must vanish in some direction, the proof's own solve says nothing of the instance in it.
 // And where the worst case is not unique, it gives the one of the highest dimension, which takes many rounds to pin down.
 // In both cases a round puts a small penalty on the size of the instance. It proves nothing, but chooses the constraints for one that does.
-func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Instance, err error) {
+func (c *cuttingPlanes) rounds(ctx context.Context, first *program) error {
 	s, err := c.prove(ctx, first)
 	penalised, penalty := first.restricted || s == nil || s.Status != sdp.PrimalInfeasible && c.theorem == nil, firstPenalty
+	lastMeasure := math.Inf(1)
 	for round := 0; round < mostRounds && penalty >= lastPenalty && err == nil; round++ {
 		if c.complete && !c.wantsInstance() {
 			if err = c.conclude(ctx); c.least || err != nil {
@@ -143,42 +154,61 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) (worst *Inst
 		if s == nil || err != nil {
 			break
 		}
-		sample, solvable := s.worstCase(), s.bounded()
-		violated := c.missing(sample)
-		feasible := len(violated) == 0
-		if (feasible || c.theorem == nil && round == 0) && solvable && !sample.near(c.bound()) {
-			err = c.conclude(ctx)
+		sample, bounded := s.worstCase(), s.bounded()
+		missing := c.missing(sample)
+		feasible, nearlyOver := len(missing) == 0, len(missing) < len(c.constraints)/few
+		if bounded {
+			err = c.learn(ctx, sample, feasible, round == 0)
 		}
-		done := feasible && (!penalised || !solvable || c.theorem == nil || sample.near(c.bound()))
-		c.least = c.least || feasible && solvable && sample.near(c.bound())
-		if solvable && !c.Method.Draws() && (!done || c.wantsInstance()) {
-			if found := sample.flatten(ctx, c.bound(), feasible); found != nil && (worst == nil || found.Measure > worst.Measure) {
-				worst = found
-			}
-		}
-		if done && (worst != nil || !penalised || !solvable || !c.wantsInstance()) || c.reached(worst) {
+		// A feasible worst case ends the search, unless a smaller penalty may yet bring it up to the bound or give an instance.
+		shortOfBound := c.theorem != nil && !sample.near(c.bound())
+		if feasible && (!penalised || !bounded || !shortOfBound && (c.worst != nil || !c.wantsInstance())) || c.reached() {
 			break
 		}
-		stalled := round > 0 && solvable && c.bound() > before-costTolerance*math.Abs(before)
-		if stalled && !penalised && len(c.constraints) > affordable || !c.grow(violated) {
+		stalled := round > 0 && bounded && c.bound() > before-costTolerance*math.Abs(before)
+		if stalled && !penalised && len(c.constraints) > affordable {
 			break
 		}
-		if feasible || penalised && c.wantsInstance() && penalty == firstPenalty && len(violated) < len(c.constraints)/few {
+		// Constraints are shed only while the bound falls, so the rounds cannot go in circles.
+		if measure := sample.measure(); bounded && !nearlyOver && !c.complete && measure < lastMeasure-gain*math.Abs(measure) {
+			c.shed(sample)
+			lastMeasure = measure
+		}
+		if !c.grow(missing) {
+			break
+		}
+		if feasible || nearlyOver && penalised && penalty == firstPenalty && c.wantsInstance() {
 			penalty /= 100
 		}
 		penalised = penalised || s.restricted || stalled
 	}
-	return worst, cmp.Or(err, ctx.Err())
+	return cmp.Or(err, ctx.Err())
+}
+
+// learn takes from a round's worst case what it can: a better theorem, and an instance.
+func (c *cuttingPlanes) learn(ctx context.Context, worst *sample, feasible, first bool) (err error) {
+	// More constraints cannot lower the bound if the worst case meets them all, or is no worse than a known instance.
+	final := feasible || worst.measure() <= c.attained()+nearly*math.Abs(c.attained())
+	if (final || first && c.theorem == nil) && !worst.near(c.bound()) {
+		err = c.conclude(ctx)
+	}
+	tight := feasible && worst.near(c.bound())
+	if c.least = c.least || tight; !c.Method.Draws() && (!tight || c.wantsInstance()) {
+		if found := worst.flatten(ctx, c.bound(), feasible); found != nil && (c.worst == nil || found.Measure > c.worst.Measure) {
+			c.worst = found
+		}
+	}
+	return err
 }
 
 // conclude proves what it can from the constraints that are chosen, unless that has been tried.
 func (c *cuttingPlanes) conclude(ctx context.Context) (err error) {
-	if c.proved < len(c.constraints) && !c.hidden {
+	if c.proved < c.added && !c.hidden {
 		_, err = c.prove(ctx, c.runProgram(c.constraints, true))
-	} else if c.concluded == len(c.constraints) {
+	} else if c.concluded == c.added {
 		return nil
 	}
-	if c.concluded = len(c.constraints); err == nil && (c.hidden || c.theorem == nil) {
+	if c.concluded = c.added; err == nil && (c.hidden || c.theorem == nil) {
 		c.hidden = true
 		err = c.proveWithFewer(ctx)
 	}

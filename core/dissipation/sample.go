@@ -2,6 +2,7 @@ package dissipation
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -344,22 +345,33 @@ func (s *sample) measureConstraints(share float64) {
 	}
 }
 
+// slacks yields each interpolation constraint with its value, as a share of its scale.
+func (s *sample) slacks() iter.Seq2[lmi.Constraint, float64] {
+	return func(yield func(lmi.Constraint, float64) bool) {
+		for k := range s.groups[:len(s.groups)-1] {
+			r := s.read(&s.groups[k])
+			for at, f := range r.constraints {
+				if h, _ := r.value(f); !yield(f, h/r.scales[at]) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // violated returns the constraints that fail, the worst first.
 func (s *sample) violated() (constraints []lmi.Constraint) {
 	type failure struct {
 		lmi.Constraint
-		by float64
+		slack float64
 	}
 	var failures []failure
-	for k := range s.groups[:len(s.groups)-1] {
-		r := s.read(&s.groups[k])
-		for at, f := range r.constraints {
-			if h, _ := r.value(f); -h > violation*r.scales[at] {
-				failures = append(failures, failure{f, -h / r.scales[at]})
-			}
+	for f, slack := range s.slacks() {
+		if slack < -violation {
+			failures = append(failures, failure{f, slack})
 		}
 	}
-	slices.SortStableFunc(failures, func(a, b failure) int { return cmp.Compare(b.by, a.by) })
+	slices.SortStableFunc(failures, func(a, b failure) int { return cmp.Compare(a.slack, b.slack) })
 	for _, f := range failures {
 		constraints = append(constraints, f.Constraint)
 	}

@@ -1,6 +1,7 @@
 package dissipation
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lurie-toolbox/lurie/core/dissipation/lmi"
@@ -16,6 +17,7 @@ type workingSet struct {
 	run         *lmi.Inequality
 	constraints []lmi.Constraint
 	chosen      map[lmi.Constraint]bool
+	added       int // how many have been, those since shed included
 	total       int
 	complete    bool // every constraint that says anything is chosen
 }
@@ -45,6 +47,7 @@ func (w *workingSet) isNear(f lmi.Constraint) bool {
 func (w *workingSet) add(f lmi.Constraint) {
 	if !w.chosen[f] {
 		w.constraints, w.chosen[f] = append(w.constraints, f), true
+		w.added++
 	}
 }
 
@@ -71,18 +74,41 @@ func (w *workingSet) hasNullNormal(f lmi.Constraint) bool {
 	return w.run.Vector(family.Triples[f.Q].Answer.Plus(one, family.Optimal)).IsZero()
 }
 
-// missing returns the constraints that a worst case violates and that are not chosen, the worst first.
+// missing returns the constraints that a worst case violates and that are not chosen. The worst of each query come
+// first, then the second worst of each, and so on: the very worst all involve a few queries, and one would do for each.
 func (w *workingSet) missing(worst *sample) []lmi.Constraint {
-	return slices.DeleteFunc(worst.violated(), func(f lmi.Constraint) bool { return w.chosen[f] })
+	missing := slices.DeleteFunc(worst.violated(), func(f lmi.Constraint) bool { return w.chosen[f] })
+	seen, rank := map[lmi.Constraint]int{}, make(map[lmi.Constraint]int, len(missing))
+	for _, f := range missing {
+		row, column := f, f
+		row.Q, column.P = lmi.None, lmi.None
+		rank[f] = min(seen[row], seen[column])
+		seen[row]++
+		seen[column]++
+	}
+	slices.SortStableFunc(missing, func(f, g lmi.Constraint) int { return cmp.Compare(rank[f], rank[g]) })
+	return missing
 }
 
-// grow adds missing constraints, at most doubling the set, and reports whether there was room for them.
+// shed drops the constraints between distant queries that a worst case meets with room to spare. The least bound stays as it is.
+func (w *workingSet) shed(worst *sample) {
+	const room = 1e-4 // a share of the constraint's scale
+	for f, slack := range worst.slacks() {
+		if slack > room && w.chosen[f] && !w.isNear(f) {
+			delete(w.chosen, f)
+		}
+	}
+	w.constraints = slices.DeleteFunc(w.constraints, func(f lmi.Constraint) bool { return !w.chosen[f] })
+}
+
+// grow adds missing constraints, up to half as many as there are, and reports whether there was room for them.
+// A solve costs the cube of their number, so several small rounds are cheaper than one large one.
 func (w *workingSet) grow(missing []lmi.Constraint) bool {
 	// With so many missing, rounds would end up with most constraints, each at nearly the cost of having them all.
 	if wanted := len(w.constraints) + len(missing); len(missing) > len(w.constraints) && 2*wanted >= w.total && w.total <= mostConstraints/4 {
 		w.addAll()
 	}
-	for _, f := range missing[:min(len(missing), max(fewConstraints, len(w.constraints)))] {
+	for _, f := range missing[:min(len(missing), max(fewConstraints, len(w.constraints)/2))] {
 		if len(w.constraints) >= mostConstraints {
 			return false
 		}

@@ -34,6 +34,7 @@ type outerBlock struct {
 	outers
 	vectors, columns     blas64.General // one vector a row, and the transpose
 	half, underW, underZ blas64.General
+	partners             []int // how many of the first vectors each is paired with
 }
 
 func (p *Problem) hasLowRank() bool {
@@ -72,26 +73,51 @@ func (l *lowRank) place(unknown int) int {
 func row(a blas64.General, i int32) []float64 { return a.Data[int(i)*a.Stride:][:a.Cols] }
 
 func (l *lowRank) newBlock(at span, block Block) outerBlock {
-	count := cmp.Or(len(block.Vectors), at.size)
-	b := outerBlock{span: at, vectors: dense.New(count, at.size), half: dense.New(count, at.size), underW: dense.New(count, count), underZ: dense.New(count, count)}
-	for i := range int32(count) {
-		if block.Vectors == nil {
-			row(b.vectors, i)[i] = 1
-		} else {
-			copy(row(b.vectors, i), block.Vectors[i])
-		}
-	}
-	b.columns = dense.New(at.size, count)
-	for k, v := range b.vectors.Data {
-		b.columns.Data[k%at.size*count+k/at.size] = v
-	}
 	products := make([]outer, len(block.A))
 	for k, e := range block.A {
 		products[k] = newOuter(l.place(e.Unknown), e.Row, e.Col, e.Value)
 	}
 	slices.SortStableFunc(products, func(p, q outer) int { return cmp.Compare(p.unknown, q.unknown) })
-	b.outers = groupOuters(products)
+	b := outerBlock{span: at, outers: groupOuters(products)}
+	used := b.renumber(cmp.Or(len(block.Vectors), at.size))
+	count := len(used)
+	b.vectors, b.columns, b.half = dense.New(count, at.size), dense.New(at.size, count), dense.New(count, at.size)
+	b.underW, b.underZ = dense.New(count, count), dense.New(count, count)
+	for i, given := range used {
+		v := dense.Row(b.vectors, i)
+		if block.Vectors == nil {
+			v[given] = 1
+		} else {
+			copy(v, block.Vectors[given])
+		}
+		for j, entry := range v {
+			dense.Row(b.columns, j)[i] = entry
+		}
+	}
 	return b
+}
+
+// renumber numbers the vectors in the order in which a walk back from the last unknown meets them, and returns their old numbers.
+// An unknown is paired only with later ones, so the Gram matrices are then read little past their lower triangles.
+func (b *outerBlock) renumber(count int) (used []int32) {
+	place := make([]int32, count) // plus 1
+	b.partners = make([]int, count)
+	for k := b.unknowns() - 1; k >= 0; k-- {
+		own := b.own(k)
+		for i := range own {
+			for _, vector := range []*int32{&own[i].a, &own[i].b} {
+				if place[*vector] == 0 {
+					used = append(used, *vector)
+					place[*vector] = int32(len(used))
+				}
+				*vector = place[*vector] - 1
+			}
+		}
+		for _, p := range own {
+			b.partners[p.a], b.partners[p.b] = len(used), len(used)
+		}
+	}
+	return used
 }
 
 // apply sets dst to the blocks at x, with the given multiple of their constants.
@@ -181,12 +207,16 @@ func (l *lowRank) allocate() {
 	}
 }
 
-// gram sets the rows of dst to the inner products of the vectors under a matrix.
+// gram sets dst to the inner products of the vectors with their partners, under a matrix.
 func (b *outerBlock) gram(dst blas64.General, under []float64) {
 	kernel.Mul(b.half, b.vectors, kernel.Matrix(b.size, b.size, under))
 	const strip = 256 // rows that are worth a core of their own
-	parallel.For(dst.Rows, strip, func(from, to int) {
-		kernel.Mul(kernel.Matrix(to-from, dst.Cols, dst.Data[from*dst.Cols:]), kernel.Matrix(to-from, b.size, b.half.Data[from*b.size:]), b.columns)
+	parallel.For(dst.Rows, strip, func(first, last int) {
+		for from := first; from < last; from += dense.Tile {
+			to := min(from+dense.Tile, last)
+			cols := slices.Max(b.partners[from:to])
+			kernel.Mul(dense.Rows(dst, from, to, cols), dense.Rows(b.half, from, to, b.size), dense.Rows(b.columns, 0, b.size, cols))
+		}
 	})
 }
 
