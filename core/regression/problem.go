@@ -90,7 +90,7 @@ func (l Loss) total(predictions, labels []float64) float64 {
 			sum += (t - b) * (t - b)
 		} else {
 			e := kernel.Exp(-math.Abs(t))
-			sum, product = sum+max(-b*t, 0), product*(1+e)+e
+			sum, product = sum+(math.Abs(t)-b*t)/2, product*(1+e)+e
 		}
 	}
 	return sum + math.Log1p(product)

@@ -42,15 +42,17 @@ func (m *machine) refill(indices []int) {
 
 // drawRow returns the next single index.
 func (m *machine) drawRow() int {
-	ring, half := len(m.coming)-1, len(m.coming)/2
-	now := int(m.time) & ring
+	now, half := int(m.time)&(len(m.coming)-1), len(m.coming)/2
 	i := m.coming[now]
 	if (now+1)&(half-1) == 0 {
 		m.refill(m.coming[now+1-half : now+1])
 	}
-	m.prefetchEntries(m.coming[(now+min(half, lookAhead))&ring])
+	m.prefetchEntries(m.peek(min(half, lookAhead)))
 	return i
 }
+
+// peek returns the single index of the step that is some steps ahead.
+func (m *machine) peek(steps int) int { return m.coming[(int(m.time)+steps)&(len(m.coming)-1)] }
 
 func (m *machine) drawRows() {
 	if m.batch == 1 {

@@ -27,15 +27,20 @@ type feature struct{ x, push float64 }
 
 func (f *lazyFeatures) at(j int) feature { return feature{f.cells[j][0], f.cells[j][1]} }
 
-func (m *machine) lazyStep(mode *lazyMode) {
-	f := &m.features
-	if f.now == len(m.lazy.powers)-1 {
+// wake makes the features active, and able to miss another step.
+func (m *machine) wake(mode *lazyMode) {
+	if m.features.now == len(m.lazy.powers)-1 {
 		m.settle()
 	}
-	if !f.active {
+	if !m.features.active {
 		m.ask(mode.before)
 		m.activate()
 	}
+}
+
+func (m *machine) lazyStep(mode *lazyMode) {
+	f := &m.features
+	m.wake(mode)
 	for m.slot = 0; m.slot < m.batch; m.slot++ {
 		values, columns := m.entries(m.rows[m.slot])
 		f.prediction = f.predict(m.lazy, values, columns)
@@ -78,11 +83,7 @@ func (m *machine) settle() {
 	}
 	for j := range f.cells {
 		cell := f.at(j)
-		m.value[m.lazy.moving][j] = m.lazy.after(cell, f.now-int(f.stamps[j]))
-		if m.lazy.carried {
-			t := m.lazy.push.vectors[0]
-			m.value[t.at][j] = cell.push / t.weight
-		}
+		m.restore(j, m.lazy.after(cell, f.now-int(f.stamps[j])), cell.push)
 	}
 	if f.count > 0 {
 		average, total := m.value[m.average], m.totalWeight+f.count
@@ -93,6 +94,14 @@ func (m *machine) settle() {
 		m.totalWeight = total
 	}
 	f.active, f.now, f.count, f.summed = false, 0, 0, power{}
+}
+
+// restore puts a feature's x and d back in their registers.
+func (m *machine) restore(j int, x, push float64) {
+	if m.value[m.lazy.moving][j] = x; m.lazy.carried {
+		t := m.lazy.push.vectors[0]
+		m.value[t.at][j] = push / t.weight
+	}
 }
 
 // addToAverage counts x as it is now.
@@ -110,11 +119,10 @@ func (f *lazyFeatures) predict(r *lazyRule, values []float64, columns []int32) (
 		return r.powers[f.now].keep*x + r.powers[f.now].total*push
 	}
 	cells, stamps, now := f.cells, f.stamps[:len(f.cells)], int32(f.now)
-	sparse := r.everyColumn == nil // or else no feature misses more than one step
 	for k, j := range columns {
 		cell, missed := feature{cells[j][0], cells[j][1]}, int(now-stamps[j])
 		x := r.keepingSign(cell, missed)
-		if sparse && r.crosses(cell, x) {
+		if r.crosses(cell, x) {
 			x = r.across(cell, missed)
 		}
 		cells[j][0], stamps[j] = x, now

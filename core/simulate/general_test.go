@@ -260,8 +260,13 @@ func TestLazyStepsAgainstPlainOnes(t *testing.T) {
 		if lazy.lazy == nil && len(lazy.steps[0].modes[0].sets) > 0 || lazy.stride > 1 {
 			t.Fatalf("the step is not lazy, or a row takes %d numbers", lazy.stride)
 		}
-		if got, want := output(lazy, seed, steps), output(c.compile(t, dense), seed, steps); !near(got, want, 1e-11) {
-			t.Fatalf("got %v, want %v", got, want)
+		plain := c.compile(t, dense)
+		plain.streak, plain.steps[0].modes[0].lazy = nil, nil
+		want := output(plain, seed, steps)
+		for _, p := range []*Program{lazy, c.compile(t, dense)} {
+			if got := output(p, seed, steps); !near(got, want, 1e-11) {
+				t.Fatalf("sparse %t: got %v, want %v", p == lazy, got, want)
+			}
 		}
 	})
 }
@@ -391,7 +396,7 @@ func BenchmarkStep(b *testing.B) {
 		}
 		for _, l1 := range []float64{0, 1e-4} {
 			c := newTrial(b, proxSAGA, n, 1, 1/(3*p.GreatestCurvature()), regression.Part{Loss: one}, regression.Part{Ridge: exact.Float(1e-4), L1: exact.Float(l1)})
-			for program := c.compile(b, p); ; program.steps[0].modes[0].lazy = nil {
+			for program := c.compile(b, p); ; program.steps[0].modes[0].lazy, program.streak = nil, nil {
 				lazy := program.steps[0].modes[0].lazy != nil
 				b.Run(fmt.Sprintf("%v,l1=%g,lazy=%t", shape, l1, lazy), func(b *testing.B) {
 					m := newMachine(b.Context(), nil, program, stream(0, 0))

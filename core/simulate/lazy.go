@@ -60,8 +60,8 @@ const (
 // findLazyRule takes the rule from the likeliest mode, and marks each mode that follows it.
 func (p *Program) findLazyRule(steps []resolved) {
 	rows, m := &p.problem.Rows, p.method
-	if float64(p.batch)*p.problem.Entries() > fewEntries+lazyShare*float64(rows.Width) ||
-		len(steps) > 1 || m.Schedule == firstorder.Flow || slices.Contains(p.scalar, false) {
+	pays := float64(p.batch)*p.problem.Entries() <= fewEntries+lazyShare*float64(rows.Width)
+	if !pays && rows.Sparse() || len(steps) > 1 || m.Schedule == firstorder.Flow || slices.Contains(p.scalar, false) {
 		return
 	}
 	s, modes := steps[0], p.steps[0].modes
@@ -107,7 +107,11 @@ func (p *Program) findLazyRule(steps []resolved) {
 		rule.everyColumn = append(rule.everyColumn, int32(j))
 	}
 	p.lazy = rule
-	p.findStreak()
+	if p.findStreak(); !pays && p.streak == nil {
+		for k := range modes {
+			modes[k].lazy = nil
+		}
+	}
 }
 
 func newLazyRule(keep, cut float64, mostMissed int) *lazyRule {

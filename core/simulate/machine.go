@@ -25,6 +25,7 @@ type machine struct {
 	slot        int       // the row of the batch that is being read, or wholeBatch
 	totalWeight float64   // of the epoch's average, in units of the last step's weight
 	features    lazyFeatures
+	descent     *kernel.Descent // x and d in a streak on dense rows
 
 	solver     *regression.Solver
 	subproblem regression.Problem
@@ -85,11 +86,15 @@ const stepsPerCheck = 256
 func (m *machine) advanceTo(time int64) {
 	for m.time < time && m.ctx.Err() == nil {
 		until, checked := min(time, m.time+stepsPerCheck), m.evaluations
-		if m.advance(); m.streak != nil {
-			m.continueStreak(until)
-		}
-		for m.time < until && m.evaluations-checked <= stepsPerCheck {
-			m.advance()
+		switch {
+		case m.streak == nil:
+			for m.time < until && m.evaluations-checked <= stepsPerCheck {
+				m.advance()
+			}
+		case m.problem.Rows.Sparse():
+			m.sparseStreak(until)
+		default:
+			m.denseStreak(until)
 		}
 	}
 }

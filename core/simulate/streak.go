@@ -1,5 +1,7 @@
 package simulate
 
+import "github.com/lurie-toolbox/lurie/core/internal/kernel"
+
 // A streak is the commonest lazy step with its sums spelt out: it draws one row and nothing else, asks
 // for that term at a multiple of x, and keeps at most one number for the row. On short rows
 // going through a mode's lists would take longer than the arithmetic.
@@ -41,23 +43,50 @@ func (p *Program) findStreak() {
 	}
 }
 
-// continueStreak follows a lazy step with more, until a time or until the features have to be settled.
-func (m *machine) continueStreak(until int64) {
-	s, f, rule, cells := m.streak, &m.features, m.lazy, m.table.cells
+// streakStep makes the query and updates the row's number, given aᵢᵀx. It returns the multiples of the row for x and d.
+func (m *machine) streakStep(i int, prediction float64) (kick, turn float64) {
+	s, cells, stored := m.streak, m.table.cells, 0.0
+	if len(cells) > 0 {
+		stored = cells[i]
+	}
+	if prediction *= s.weight; s.centre.stored != 0 {
+		prediction += s.centre.stored * stored * m.squaredLength(i)
+	}
+	slope := m.slope(s.query, i, prediction)
+	if len(cells) > 0 {
+		cells[i] = s.next.of(stored, slope)
+	}
+	return s.kick.of(stored, slope), s.turn.of(stored, slope)
+}
+
+// sparseStreak takes steps until a time, or until the features have to be settled.
+func (m *machine) sparseStreak(until int64) {
+	f, rule := &m.features, m.lazy
+	m.wake(m.steps[0].modes[0].lazy)
 	for until = min(until, m.time+int64(len(rule.powers)-1-f.now)); m.time < until; m.time, f.now = m.time+1, f.now+1 {
-		i, stored := m.drawRow(), 0.0
-		values, columns := m.entries(i)
-		prediction := s.weight * f.predict(rule, values, columns)
-		if len(cells) > 0 {
-			stored = cells[i]
-		}
-		if s.centre.stored != 0 {
-			prediction += s.centre.stored * stored * m.squaredLength(i)
-		}
-		slope := m.slope(s.query, i, prediction)
-		if len(cells) > 0 {
-			cells[i] = s.next.of(stored, slope)
-		}
-		f.add(rule, s.kick.of(stored, slope), s.turn.of(stored, slope), values, columns)
+		i := m.drawRow()
+		values, columns := m.problem.Rows.Row(i)
+		kick, turn := m.streakStep(i, f.predict(rule, values, columns))
+		f.add(rule, kick, turn, values, columns)
+	}
+}
+
+// denseStreak takes steps until a time. A dense row leaves no feature for later, so each step is one pass over them.
+func (m *machine) denseStreak(until int64) {
+	rows, x := &m.problem.Rows, m.value[m.lazy.moving]
+	if m.descent == nil {
+		m.descent = kernel.NewDescent(rows.Width, m.lazy.keep, m.lazy.cut)
+	}
+	m.ask(m.steps[0].modes[0].lazy.before)
+	copy(m.descent.X, x)
+	m.evaluate(m.descent.D, &m.lazy.push)
+	row, _ := rows.Row(m.peek(0))
+	for prediction := kernel.Dot(row, x); m.time < until; m.time++ {
+		kick, turn := m.streakStep(m.drawRow(), prediction)
+		next, _ := rows.Row(m.peek(1))
+		prediction, row = m.descent.Step(kick, turn, row, next), next
+	}
+	for j, push := range m.descent.D {
+		m.restore(j, m.descent.X[j], push)
 	}
 }

@@ -51,6 +51,16 @@ func shrink(threshold float64, x []float64) {
 	}
 }
 
+func descend(x, d, row, next []float64, keep, cut, kick, turn float64) float64 {
+	switch {
+	case useAVX512:
+		return descendAVX512(x, d, row, next, keep, cut, kick, turn)
+	case useAVX2:
+		return descendAVX2(x, d, row, next, keep, cut, kick, turn)
+	}
+	return descendGo(x, d, row, next, keep, cut, kick, turn)
+}
+
 func combine(dst, weights []float64, rows [][]float64, from int) {
 	switch {
 	case useAVX512:

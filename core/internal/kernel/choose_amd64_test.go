@@ -9,6 +9,7 @@ func TestNarrowerInstructionSets(t *testing.T) {
 	useAVX512 = false
 	t.Run("AVX2", TestKernels)
 	t.Run("AVX2 lanes", TestLanesAgreeWithTheirPlainTwins)
+	t.Run("AVX2 descent", TestDescentAgreesWithItsPlainTwin)
 	useAVX2 = false
 	t.Run("plain", TestKernels)
 }

@@ -10,6 +10,8 @@ func axpy(alpha float64, x, y []float64) { axpyGo(alpha, x, y) }
 
 func shrink(threshold float64, x []float64) { shrinkGo(threshold, x) }
 
+var descend = descendGo
+
 func combine(dst, weights []float64, rows [][]float64, from int) { combineGo(dst, weights, rows, from) }
 
 func multiply(m, n, k int, alpha float64, a []float64, aRow, aCol int, b []float64, bRow int, beta float64, c []float64, cRow int) {

@@ -14,6 +14,9 @@ func axpyAVX2(alpha float64, x []float64, y []float64)
 func shrinkAVX2(threshold float64, x []float64)
 
 //go:noescape
+func descendAVX2(x []float64, d []float64, row []float64, next []float64, keep float64, cut float64, kick float64, turn float64) float64
+
+//go:noescape
 func combineAVX2(dst []float64, weights []float64, rows [][]float64, from int)
 
 //go:noescape
@@ -42,6 +45,9 @@ func axpyAVX512(alpha float64, x []float64, y []float64)
 
 //go:noescape
 func shrinkAVX512(threshold float64, x []float64)
+
+//go:noescape
+func descendAVX512(x []float64, d []float64, row []float64, next []float64, keep float64, cut float64, kick float64, turn float64) float64
 
 //go:noescape
 func combineAVX512(dst []float64, weights []float64, rows [][]float64, from int)

@@ -156,8 +156,8 @@ done:
 TEXT ·shrinkAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD threshold+0(FP), Y0
 	VXORPD       Y1, Y1, Y1
-	MOVQ         x_base+8(FP), AX
 	VSUBPD       Y0, Y1, Y1
+	MOVQ         x_base+8(FP), AX
 	MOVQ         x_len+16(FP), CX
 	CMPQ         CX, $0x00000010
 	JL           by4Done
@@ -219,6 +219,80 @@ by1Done:
 
 done:
 	VZEROUPPER
+	RET
+
+// func descendAVX2(x []float64, d []float64, row []float64, next []float64, keep float64, cut float64, kick float64, turn float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·descendAVX2(SB), NOSPLIT, $0-136
+	MOVQ         x_base+0(FP), AX
+	MOVQ         d_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         next_base+72(FP), BX
+	VBROADCASTSD keep+96(FP), Y0
+	VBROADCASTSD kick+112(FP), Y1
+	VBROADCASTSD turn+120(FP), Y2
+	VBROADCASTSD cut+104(FP), Y3
+	VXORPD       Y4, Y4, Y4
+	VSUBPD       Y3, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	MOVQ         row_len+56(FP), SI
+	CMPQ         SI, $0x00000004
+	JL           by1Done
+
+by1:
+	VMOVUPD     (DX), Y6
+	VMOVUPD     (AX), Y7
+	VMOVUPD     (CX), Y8
+	VFMADD231PD Y6, Y2, Y8
+	VFMADD231PD Y6, Y1, Y7
+	VFMADD213PD Y8, Y0, Y7
+	VMINPD      Y3, Y7, Y6
+	VMAXPD      Y4, Y6, Y6
+	VSUBPD      Y6, Y7, Y7
+	VMOVUPD     Y8, (CX)
+	VMOVUPD     Y7, (AX)
+	VMOVUPD     (BX), Y6
+	VFMADD231PD Y6, Y7, Y5
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000004, SI
+	CMPQ        SI, $0x00000004
+	JGE         by1
+
+by1Done:
+	TESTQ       SI, SI
+	JZ          done
+	MOVQ        SI, DI
+	LEAQ        laneMasks<>+0(SB), SI
+	NEGQ        DI
+	VMOVUPD     32(SI)(DI*8), Y6
+	VMASKMOVPD  (DX), Y6, Y7
+	VMOVUPD     (AX), Y8
+	VMOVUPD     (CX), Y9
+	VFMADD231PD Y7, Y2, Y9
+	VFMADD231PD Y7, Y1, Y8
+	VFMADD213PD Y9, Y0, Y8
+	VMINPD      Y3, Y8, Y0
+	VMAXPD      Y4, Y0, Y0
+	VSUBPD      Y0, Y8, Y8
+	VMOVUPD     Y9, (CX)
+	VMOVUPD     Y8, (AX)
+	VMASKMOVPD  (BX), Y6, Y0
+	VFMADD231PD Y0, Y8, Y5
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	ADDQ        $0x00000020, BX
+
+done:
+	VEXTRACTF128 $0x01, Y5, X0
+	VADDPD       X0, X5, X5
+	VUNPCKHPD    X5, X5, X0
+	VADDSD       X0, X5, X5
+	VZEROUPPER
+	MOVSD        X5, ret+128(FP)
 	RET
 
 // func combineAVX2(dst []float64, weights []float64, rows [][]float64, from int)
@@ -1888,8 +1962,8 @@ done:
 TEXT ·shrinkAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD threshold+0(FP), Z0
 	VXORPD       Z1, Z1, Z1
-	MOVQ         x_base+8(FP), AX
 	VSUBPD       Z0, Z1, Z1
+	MOVQ         x_base+8(FP), AX
 	MOVQ         x_len+16(FP), CX
 	CMPQ         CX, $0x00000020
 	JL           by4Done
@@ -1951,6 +2025,82 @@ by1Done:
 
 done:
 	VZEROUPPER
+	RET
+
+// func descendAVX512(x []float64, d []float64, row []float64, next []float64, keep float64, cut float64, kick float64, turn float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·descendAVX512(SB), NOSPLIT, $0-136
+	MOVQ         x_base+0(FP), AX
+	MOVQ         d_base+24(FP), CX
+	MOVQ         row_base+48(FP), DX
+	MOVQ         next_base+72(FP), BX
+	VBROADCASTSD keep+96(FP), Z0
+	VBROADCASTSD kick+112(FP), Z1
+	VBROADCASTSD turn+120(FP), Z2
+	VBROADCASTSD cut+104(FP), Z3
+	VXORPD       Z4, Z4, Z4
+	VSUBPD       Z3, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	MOVQ         row_len+56(FP), SI
+	CMPQ         SI, $0x00000008
+	JL           by1Done
+
+by1:
+	VMOVUPD     (DX), Z6
+	VMOVUPD     (AX), Z7
+	VMOVUPD     (CX), Z8
+	VFMADD231PD Z6, Z2, Z8
+	VFMADD231PD Z6, Z1, Z7
+	VFMADD213PD Z8, Z0, Z7
+	VMINPD      Z3, Z7, Z6
+	VMAXPD      Z4, Z6, Z6
+	VSUBPD      Z6, Z7, Z7
+	VMOVUPD     Z8, (CX)
+	VMOVUPD     Z7, (AX)
+	VMOVUPD     (BX), Z6
+	VFMADD231PD Z6, Z7, Z5
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000008, SI
+	CMPQ        SI, $0x00000008
+	JGE         by1
+
+by1Done:
+	TESTQ       SI, SI
+	JZ          done
+	XORQ        DI, DI
+	BTSQ        SI, DI
+	DECQ        DI
+	KMOVW       DI, K1
+	VMOVUPD.Z   (DX), K1, Z6
+	VMOVUPD     (AX), Z7
+	VMOVUPD     (CX), Z8
+	VFMADD231PD Z6, Z2, Z8
+	VFMADD231PD Z6, Z1, Z7
+	VFMADD213PD Z8, Z0, Z7
+	VMINPD      Z3, Z7, Z0
+	VMAXPD      Z4, Z0, Z0
+	VSUBPD      Z0, Z7, Z7
+	VMOVUPD     Z8, (CX)
+	VMOVUPD     Z7, (AX)
+	VMOVUPD.Z   (BX), K1, Z0
+	VFMADD231PD Z0, Z7, Z5
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	ADDQ        $0x00000040, BX
+
+done:
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X0
+	VADDPD        X0, X5, X5
+	VUNPCKHPD     X5, X5, X0
+	VADDSD        X0, X5, X5
+	VZEROUPPER
+	MOVSD         X5, ret+128(FP)
 	RET
 
 // func combineAVX512(dst []float64, weights []float64, rows [][]float64, from int)

@@ -60,21 +60,56 @@ func (s isa) axpy() {
 	finish()
 }
 
+// softThreshold returns an emitter that shrinks a vector in place, by a parameter.
+func (s isa) softThreshold(parameter string) func(v reg.Register) {
+	high, low := s.broadcast(address(parameter)), s.zeros(1)[0]
+	build.VSUBPD(high, low, low)
+	return func(v reg.Register) {
+		clamped := s.vector()
+		build.VMINPD(high, v, clamped)
+		build.VMAXPD(low, clamped, clamped)
+		build.VSUBPD(clamped, v, v)
+	}
+}
+
 func (s isa) shrink() {
 	declare("shrink"+s.name, "func(threshold float64, x []float64)")
-	high, low, x := s.broadcast(address("threshold")), s.zeros(1)[0], pointer("x")
-	build.VSUBPD(high, low, low)
+	shrink, x := s.softThreshold("threshold"), pointer("x")
 	s.sweep(length("x"), []int{4, 1}, func(run span) {
 		for i := range run.vectors {
-			v, clamped := run.load(operand.Mem{Base: x}, i), s.vector()
-			build.VMINPD(high, v, clamped)
-			build.VMAXPD(low, clamped, clamped)
-			build.VSUBPD(clamped, v, v)
+			v := run.load(operand.Mem{Base: x}, i)
+			shrink(v)
 			run.store(v, operand.Mem{Base: x}, i)
 		}
 		build.ADDQ(operand.U32(s.bytes(run.vectors)), x)
 	})
 	finish()
+}
+
+// descend masks only the rows, as x and d are padded.
+func (s isa) descend() {
+	declare("descend"+s.name, "func(x, d, row, next []float64, keep, cut, kick, turn float64) float64")
+	x, d, row, next := pointer("x"), pointer("d"), pointer("row"), pointer("next")
+	keep, kick, turn := s.broadcast(address("keep")), s.broadcast(address("kick")), s.broadcast(address("turn"))
+	shrink, sum := s.softThreshold("cut"), s.zeros(1)[0]
+	s.sweep(length("row"), []int{1}, func(run span) {
+		whole := span{isa: s}
+		a, v, push := run.load(operand.Mem{Base: row}, 0), whole.load(operand.Mem{Base: x}, 0), whole.load(operand.Mem{Base: d}, 0)
+		build.VFMADD231PD(a, turn, push)
+		build.VFMADD231PD(a, kick, v)
+		build.VFMADD213PD(push, keep, v)
+		shrink(v)
+		whole.store(push, operand.Mem{Base: d}, 0)
+		whole.store(v, operand.Mem{Base: x}, 0)
+		build.VFMADD231PD(run.load(operand.Mem{Base: next}, 0), v, sum)
+		for _, at := range []reg.Register{x, d, row, next} {
+			build.ADDQ(operand.U32(s.bytes(1)), at)
+		}
+	})
+	s.addAcross(sum)
+	build.VZEROUPPER()
+	build.Store(sum.AsX(), build.ReturnIndex(0))
+	build.RET()
 }
 
 // combine holds a span of dst in registers while every row is added to it.

@@ -14,6 +14,7 @@ func main() {
 		set.dot()
 		set.axpy()
 		set.shrink()
+		set.descend()
 		set.combine()
 		set.dotRows()
 		set.addRows()
