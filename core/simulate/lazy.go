@@ -114,6 +114,12 @@ func (p *Program) findLazyRule(steps []resolved) {
 	}
 }
 
+// WastesSparsity reports whether a step reads a few sparse rows, yet goes through many times as many features.
+func (p *Program) WastesSparsity() bool {
+	return p.lazy == nil && p.method.Has(firstorder.Sample) && p.problem.Rows.Sparse() &&
+		float64(p.batch)*p.problem.Entries()+fewEntries <= lazyShare*float64(p.problem.Rows.Width)
+}
+
 func newLazyRule(keep, cut float64, mostMissed int) *lazyRule {
 	powers := append(make([]power, 0, mostMissed+1), power{keep: 1})
 	for k := 0; k < mostMissed && powers[k].keep > leastPower; k++ {

@@ -91,7 +91,7 @@ func runOnData(ctx context.Context, call *verb.Call, seed uint64) (verb.Result, 
 	if result.Certificate, result.Uncertified, err = findCertificate(ctx, method); err != nil {
 		return nil, err
 	}
-	result.radius = floats.Dot(minimizer, minimizer)
+	result.radius, result.wasteful = floats.Dot(minimizer, minimizer), program.WastesSparsity()
 	result.judge()
 	return result, nil
 }

@@ -31,11 +31,12 @@ type dataResult struct {
 	TimeStep    float64      `json:"time_step,omitzero"`
 	Trajectory  []record     `json:"trajectory"`
 
-	name    string
-	method  *firstorder.Method
-	runs    [][]simulate.Record
-	optimum float64
-	radius  float64 // |x₀ − x*|²
+	name     string
+	method   *firstorder.Method
+	runs     [][]simulate.Record
+	optimum  float64
+	radius   float64 // |x₀ − x*|²
+	wasteful bool    // whether its steps gain nothing from sparse rows
 }
 
 type record struct {
@@ -101,6 +102,10 @@ func (r *dataResult) Report(page *report.Page) {
 	}
 	if r.TimeStep > 0 {
 		page.Say("An epoch of this flow is one Runge–Kutta step of length %s.", number(r.TimeStep))
+	}
+	if r.wasteful {
+		page.Say("These rows are sparse, but each step of %s changes every feature. prox-saga, which is SAGA with the penalty in a proximal step, "+
+			"takes only the time of a row's entries.", r.name)
 	}
 	r.reportCertificate(page)
 }
