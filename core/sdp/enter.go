@@ -1,6 +1,10 @@
 package sdp
 
-import "context"
+import (
+	"context"
+
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
+)
 
 // vanishing is the lift at which the search for an interior point gives up.
 const vanishing = 1e-40
@@ -35,7 +39,10 @@ func (s *solver) enter(ctx context.Context, from *snapshot, gamma, tolerable flo
 		if s.refuted() {
 			return outside, nil
 		}
-		moved = s.correct(nil, 1)
+		// A step that rounding throws out of the cone proves nothing about γ.
+		if moved = s.correct(nil, 1); !moved && dense.Finite(tolerable, s.mu) {
+			return imprecise, nil
+		}
 	}
 	if moved && s.lift == 0 {
 		return inside, nil
