@@ -30,6 +30,7 @@ type solver struct {
 	iterate
 	newton     newton
 	iterations int
+	degenerate bool    // the optimum may well be, and the interior is not known to be thin
 	lastStep   float64 // the shorter length of the last corrector
 	refined    bool    // the last Newton system needed refinement
 

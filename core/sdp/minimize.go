@@ -76,6 +76,7 @@ func Minimize(ctx context.Context, p *Problem, o Objective) (Solution, error) {
 		o.Tolerance = cmp.Or(o.Tolerance, strictTolerance)
 	}
 	o.Tolerance = cmp.Or(o.Tolerance, defaultTolerance)
+	s.degenerate = s.lowRank != nil || !o.Strict
 	var solution Solution
 	for _, margin := range o.margins() {
 		d := descent{solver: s, Objective: o, units: s.equilibrate(o.Gamma), margin: margin}

@@ -146,7 +146,7 @@ func boldness(predictorStep float64) float64 { return 0.9 + 0.09*predictorStep }
 func (s *solver) correct(size residualNorm, lag float64) bool {
 	primal, dual := s.stepLengths(&s.predictor, 1, predictorBits)
 	sigma := s.centring(primal, dual)
-	if size != nil {
+	if s.degenerate {
 		// Near a degenerate optimum, such as a worst case, the predictor is blocked early even where the corrector has room.
 		sigma = min(sigma, 0.1+0.15*(1-s.lastStep))
 	}
