@@ -55,6 +55,13 @@ func (f *finding) reconcile() {
 	if f.beats(0) {
 		f.slowest = nil
 	}
+	// Where the noise cancels, the floor is 0, and all that an instance shows is rounding.
+	if w := f.slowest; w != nil && f.Theorem != nil && w.Floor > f.Theorem.Floor.Above() {
+		if floor := f.Theorem.Floor.Above(); floor > rounding*w.Floor && w.Floor > floor*(1+rounding) {
+			f.dissent = &slowest.Result{Instance: *w.Noisiest}
+		}
+		w.Floor, w.Noisiest = 0, nil
+	}
 }
 
 // beats reports whether the slowest instance is slower than the theorem allows, by more than a share.

@@ -30,3 +30,16 @@ func TestAnInstanceThatBeatsATheoremIsSetAsideAndReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloorAboveTheTheoremsIsNotShown(t *testing.T) {
+	for _, c := range []struct {
+		proved, found  float64
+		kept, reported bool
+	}{{1, 0.9, true, false}, {1, 1 + 1e-12, false, false}, {1e-308, 1e-16, false, false}, {1, 1.1, false, true}} {
+		f := &finding{slowest: &slowest.Result{Gap: 1, Floor: c.found, Noisiest: new(slowest.Instance)}}
+		f.Theorem = &lmi.Theorem{System: &lmi.System{Method: &firstorder.Method{Schedule: firstorder.Iteration}}, Floor: exact.Float(c.proved)}
+		if f.reconcile(); (f.slowest.Noisiest != nil) != c.kept || (f.dissent != nil) != c.reported {
+			t.Errorf("%+v: got the floor %v and the dissent %v", c, f.slowest.Floor, f.dissent)
+		}
+	}
+}
