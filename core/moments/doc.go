@@ -19,7 +19,7 @@
 // that keeps the digits at a step size of 1e-12. It also shows how to precondition:
 // X̄ moves almost as under the average step Ā = Σ π_s p Δ, and R almost as under the chain.
 //
-// A small D is formed and squared, and a sparse one is factored. Any other is only applied, by low-rank
-// updates of packed triangles, within Krylov methods. Each route checks its result, and one that fails
+// A small D is formed and squared, and a sparse one is factored. Any other is only applied, by low-rank updates
+// of packed triangles, within Krylov methods or a Chebyshev series. Each route checks its result, and one that fails
 // gives an error, never a number. routes.go lists them, and docs/math/moments.md has the details.
 package moments

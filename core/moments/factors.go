@@ -19,6 +19,8 @@ const (
 	fewEntries, tableFill, mostEntries = 300_000, 4, 30_000_000
 	// Factors are given up past this many multiply-adds, which take some seconds, or entries, which take 700 MB.
 	mostFactorWork, mostFactorFill = 4e9, 6e7
+	// With the matrix and its ordering, those of a large table may take this much.
+	mostFactorBytes = 4 << 30
 	// Elimination rounds D to 1e-16 absolutely, so it needs modes that move faster than this.
 	slowestEliminated = 1e-9
 )
@@ -42,6 +44,9 @@ type factors struct {
 func (op *operator) factors() *factors {
 	m, key := op.model, shape{order: op.order, lifted: op.lifted, episode: op.episode}
 	if m.settings.only == iteration || !op.episode && !m.suitsElimination() {
+		return nil
+	}
+	if m.large && op.order == 2 && !m.affords(mostFactorBytes) {
 		return nil
 	}
 	f, planned := m.factors[key]

@@ -53,7 +53,7 @@ func (op *operator) rescaleConstant(block []float64, scale float64) {
 // send computes z for each term on the edges out of node s.
 func (op *operator) send(w *workspace, x []float64, s int) {
 	t, n := op.steps, op.dim
-	edges := t.edges[t.firstEdge[s]:t.firstEdge[s+1]]
+	edges := t.from(s)
 	block := op.rest(x, s)
 	if !op.unsplit || op.unit != 1 || len(t.shared) > 0 {
 		block = w.block
@@ -140,10 +140,7 @@ func (op *operator) receive(w *workspace, out []float64, vertex int) {
 	if t.sparse != nil {
 		clear(out)
 		for row := first; row < last; row++ {
-			columns, values := t.sparse.pu.Row(row)
-			for i, k := range columns {
-				dense.AddCross(out, values[i], dense.Row(t.sent, row)[:n], int(k))
-			}
+			t.addCross(out, 1, row, n)
 		}
 	} else {
 		if kernel.Gemm(blas.Trans, blas.NoTrans, 1, u, dense.Rows(t.sent, first, last, n), 0, w.sum); shared {
@@ -152,6 +149,14 @@ func (op *operator) receive(w *workspace, out []float64, vertex int) {
 		dense.PackSum(out, w.sum)
 	}
 	op.rescaleConstant(out, op.unit)
+}
+
+// addCross adds to a packed matrix of order n a multiple of p (u z' + z u'), for a sparse term at a row of t.sent.
+func (t *steps) addCross(packed []float64, scale float64, row, n int) {
+	columns, values := t.sparse.pu.Row(row)
+	for i, k := range columns {
+		dense.AddCross(packed, scale*values[i], dense.Row(t.sent, row)[:n], int(k))
+	}
 }
 
 // addSharedHalf adds Y M' + ½ M Y M' to w.sum. With its transpose, that is K Y K' − Y.

@@ -35,9 +35,9 @@ const (
 	basisBytes, leastVectors, mostVectors = 500 << 20, 15, 200
 	// spareVectors are those in use beside a basis: states, right sides and residuals.
 	spareVectors = 8
-	// A table whose second moments are more numbers than this gets its curve alone. Its radius
-	// is past the reach of elimination, and would take iteration thousands of applications.
-	largestTable = 6_000_000
+	// A table whose second moments are more numbers than the first of these is large: there is room only
+	// for a few sets of them, and none for a basis. Past the second it gets its curve alone.
+	largeTable, largestTable, largeVectors = 6_000_000, 65_000_000, 6
 )
 
 // basisLength returns how many vectors of the given length a Krylov method may keep.
@@ -79,6 +79,8 @@ type Model struct {
 	x0       []float64 // in the coordinates of the span, measured from x*
 	average  *dense.Schur
 	longRun  bool
+	stable   bool // whether the second moment has been shown to converge
+	large    bool
 	insists  bool // on elimination, when nothing else has worked
 
 	operators    map[shape]*operator
@@ -152,9 +154,12 @@ func checkPlan(field *meanfield.Field, plan markov.Plan) error {
 func (m *Model) checkSize(s *markov.System) error {
 	dim, plan := s.Dim(), m.settings.Plan
 	length, terms := (s.Nodes()+1)*dense.Triangle(dim+1), countTerms(s)
-	m.longRun = !plan.Scheduled() && (length <= cmp.Or(m.settings.largestTable, largestTable) || !isSparse(s))
+	table := isSparse(s)
+	m.large = table && length > largeTable
+	m.longRun = !plan.Scheduled() && (!table || length <= cmp.Or(m.settings.largestTable, largestTable)) &&
+		(!m.large || m.reducible(s) && m.affords(8*largeVectors*float64(length)+basisBytes))
 	vectors := 2.0
-	if m.longRun || plan.Episodes {
+	if m.longRun && !m.large || plan.Episodes {
 		vectors = float64(max(basisLength(length), leastOuterVectors+leastInnerVectors) + spareVectors)
 	}
 	if plan.Averaged {
@@ -173,6 +178,8 @@ func (m *Model) checkSize(s *markov.System) error {
 	}
 	return nil
 }
+
+func (m *Model) affords(bytes float64) bool { return m.field.Afford(bytes, "", "") == nil }
 
 // Brief returns a Model if its trajectory up to a last time takes no more than about a second, and
 // otherwise nil. A table of more than some dozens of states then has no long run.
@@ -214,7 +221,7 @@ func (m *Model) Size() (nodes, width int) { return m.field.Given.Nodes(), m.fiel
 func (m *Model) Sampled() *markov.System { return m.field.Sample(m.field.Given) }
 
 // HasLongRun reports whether [Model.Stability] and [Model.Steady] apply. They do not under
-// a schedule, or to a table of more than about 230 states.
+// a schedule, or to a table of more than about 500 states, or once either has failed on a large table.
 func (m *Model) HasLongRun() bool { return m.longRun }
 
 // Stability is how fast a system forgets its start. A gap is 1 minus a spectral radius.
@@ -222,16 +229,19 @@ func (m *Model) HasLongRun() bool { return m.longRun }
 type Stability struct {
 	MeanGap, SecondMomentGap float64
 	MixingRate               float64 // the chain's second largest eigenvalue modulus
+	// Converges says that the system is stable. It is all that is known of the second moment of a large table, whose gap is NaN.
+	Converges bool
 }
 
 // Stable reports whether the second moment converges from every start.
-func (s Stability) Stable() bool { return s.SecondMomentGap > 0 }
+func (s Stability) Stable() bool { return s.Converges }
 
 // Stability returns both gaps and the mixing rate.
 func (m *Model) Stability(ctx context.Context) (s Stability, err error) {
 	if s.SecondMomentGap, err = m.Gap(ctx); err != nil {
 		return s, err
 	}
+	s.Converges = m.stable
 	if s.MeanGap, err = unresolved(m.gap(ctx, 1)); err != nil {
 		return s, err
 	}
@@ -240,8 +250,14 @@ func (m *Model) Stability(ctx context.Context) (s Stability, err error) {
 	return s, err
 }
 
-// Gap returns the second moment's gap alone.
+// Gap returns the second moment's gap alone, which is NaN for a large table.
 func (m *Model) Gap(ctx context.Context) (float64, error) { return m.gap(ctx, 2) }
+
+// giveUpLongRun leaves a large table its curve if a solve for its long run has failed.
+func (m *Model) giveUpLongRun(err error) error {
+	m.longRun = m.longRun && !(m.large && errors.Is(err, ErrNoConvergence))
+	return err
+}
 
 // unresolved turns the failure of an iteration into NaN.
 func unresolved(x float64, err error) (float64, error) {

@@ -388,3 +388,47 @@ func TestSlowChainsAgreeWithPlainSteps(t *testing.T) {
 		}))
 	}
 }
+
+// table returns a learner with one weight for each state of an episodic MDP, in which each state leads to a few others.
+func table(method string, n int, alpha float64) *markov.System {
+	const states = 28
+	d := newDraw(2)
+	mdp := &input.MDP{
+		Gamma: 0.9, States: states, Actions: 1, Start: d.law(states, 0, 5), Terminal: make([]bool, states),
+		Policy: slices.Repeat([]float64{1}, states), Behavior: slices.Repeat([]float64{1}, states),
+	}
+	mdp.Terminal[states-1] = true
+	for s := range states - 1 {
+		for next, p := range d.law(states, s+1, max(0, s-d.IntN(3))) {
+			if p > 0 {
+				mdp.Edges = append(mdp.Edges, input.Edge{State: s, Next: next, Probability: p, Reward: d.NormFloat64()})
+			}
+		}
+	}
+	return textbook{method: method, mdp: mdp, alpha: alpha, beta: alpha, n: n, target: 1}.describe()
+}
+
+// Far past the largest stable step the solve fails, which leaves the curve.
+func TestALargeTableAgreesWithElimination(t *testing.T) {
+	for _, c := range []struct {
+		method          string
+		n               int
+		alpha           float64
+		decided, stable bool
+	}{{"td", 1, 0.3, true, true}, {"td", 2, 0.2, true, true}, {"tdc", 1, 0.1, true, true}, {"td", 1, 1.12, true, false}, {"td", 1, 1.5, false, false}} {
+		s := table(c.method, c.n, c.alpha)
+		_, want := solve(t, s, Settings{}, []int64{300})
+		m := must(New(t.Context(), s, Settings{only: iteration}))
+		m.large = true
+		got, err := m.Stability(t.Context())
+		if !m.reducible(s) || (err == nil) != c.decided || m.HasLongRun() != c.decided || got.Stable() != c.stable || want.Stable() != c.stable {
+			t.Errorf("%+v: got %+v and %v, want %+v", c, got, err, want.Stability)
+			continue
+		}
+		near(t, "mse", must(m.Trajectory(t.Context(), []int64{300}))[0].MSE, want.points[0].MSE, 1e-8, 0)
+		if c.stable {
+			steady := must(m.Steady(t.Context()))
+			nearAll(t, "covariance", slices.Concat(steady.Covariance...), slices.Concat(want.steady.Covariance...), 1e-9)
+		}
+	}
+}

@@ -73,10 +73,7 @@ func (m *Model) operator(s shape) *operator {
 	}
 	// The shapes of one order share their memory, in vectors long enough for the lifted ones.
 	longest := (nodes + 1) * []int{1: m.steps.dim + 1, 2: dense.Triangle(m.steps.dim + 1)}[s.order]
-	if m.pools[longest] == nil {
-		m.pools[longest] = krylov.NewSpace(longest, 0)
-	}
-	op.space = m.pools[longest].Narrow((nodes+1)*op.width, op.width)
+	op.space = m.pool(longest).Narrow((nodes+1)*op.width, op.width)
 
 	op.grain = max((nodes+mostPieces-1)/mostPieces, int(pieceWork*float64(nodes)/op.work()), 1)
 	op.pieces = make([]workspace, (len(m.chain.In)+op.grain-1)/op.grain)
@@ -86,6 +83,13 @@ func (m *Model) operator(s shape) *operator {
 	}
 	m.operators[s] = op
 	return op
+}
+
+func (m *Model) pool(length int) *krylov.Space {
+	if m.pools[length] == nil {
+		m.pools[length] = krylov.NewSpace(length, 0)
+	}
+	return m.pools[length]
 }
 
 // work returns about how many multiply-adds an application takes.

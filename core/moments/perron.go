@@ -31,7 +31,8 @@ const (
 	// The share of its trace that rounding may take from a block of an iterative solution, and of its diagonal from an eliminated one.
 	roundingSlack, diagonalSlack = 1e-13, 1e-9
 	// The size of a solution guides the search for a root, which needs three digits of it.
-	roughSolve = 1e-3
+	// A reduced solve measures its error and not its residual, which is larger.
+	roughSolve, reducedSolve = 1e-3, 1e-5
 	// inverseIterations follow a test by elimination, to tell how far λ is.
 	inverseIterations = 4
 	// The search ends once GMRES has stalled at so many shifts.
@@ -180,36 +181,57 @@ func (op *operator) solveTest(ctx context.Context, shift float64, rhs []float64,
 	if err != nil {
 		return nil, err
 	}
-	apply, x, step, residual := op.shifted(ctx, -shift), op.space.Zero(), op.space.Get(), op.space.Get()
-	defer op.space.Put(step, residual)
-	// The preconditioner is on the right, so that GMRES works on the residual that matters.
-	precondition := func(y []float64) []float64 {
-		copy(step, y)
-		if r.precondition(step); deflate != nil {
-			deflate(step, y)
-		}
-		return step
+	allowed := 0.5 / op.root // half the least eigenvalue of a block of rhs, as it is held
+	x, err := r.solveRoughly(ctx, rhs, allowed, deflate)
+	if err != nil {
+		return nil, err
 	}
-	krylov.Axpby(-1, rhs, 0, residual) // both sides are negated, which spares a pass over each product
-	for tolerance := 1.0; tolerance > 1e-4; tolerance /= 8 {
-		goal := krylov.Goal{Tolerance: tolerance * 0.5 / op.root / krylov.Norm(residual), Restart: r.restart}
-		if deflate == nil {
-			goal.Tolerance = min(goal.Tolerance, roughSolve)
-		}
-		y, err := krylov.GMRES(op.space, func(dst, y []float64) error { return apply(dst, precondition(y)) }, residual, goal)
-		if err != nil {
+	residual := op.space.Get()
+	defer op.space.Put(residual)
+	for share := 1.0 / 8; err == nil; share /= 8 {
+		op.apply(residual, x, -shift)
+		krylov.Axpby(1, rhs, 1, residual)
+		if op.allBlocks(residual, func(block []float64) bool { return krylov.Norm(block) < allowed }) {
+			return x, nil
+		} else if share < 1e-4 {
 			break
 		}
-		krylov.Axpby(1, precondition(y), 1, x)
-		op.space.Put(y)
-		op.apply(residual, x, -shift)
-		krylov.Axpby(-1, rhs, -1, residual)
-		if op.allBlocks(residual, func(block []float64) bool { return krylov.Norm(block) < 0.5/op.root }) {
-			return x, nil
+		var step []float64
+		if step, err = r.solveRoughly(ctx, residual, share*allowed, deflate); err == nil {
+			krylov.Axpby(1, step, 1, x)
+			op.space.Put(step)
 		}
 	}
 	op.space.Put(x)
 	return nil, ErrNoConvergence
+}
+
+// solveRoughly aims at a solution for b that leaves a residual of the given size.
+func (r *resolvent) solveRoughly(ctx context.Context, b []float64, residual float64, deflate func(x, b []float64)) ([]float64, error) {
+	op, goal := r.op, krylov.Goal{Tolerance: residual / krylov.Norm(b), Restart: r.restart}
+	if op.reducible() && deflate == nil {
+		return r.solveReduced(ctx, b, krylov.Goal{Tolerance: reducedSolve})
+	}
+	if deflate == nil {
+		goal.Tolerance = min(goal.Tolerance, roughSolve)
+	}
+	// The preconditioner is on the right, so that GMRES works on the residual that matters.
+	apply, x := op.shifted(ctx, -r.shift), op.space.Get()
+	precondition := func(y []float64) []float64 {
+		copy(x, y)
+		if r.precondition(x); deflate != nil {
+			deflate(x, y)
+		}
+		return x
+	}
+	y, err := krylov.GMRES(op.space, func(dst, y []float64) error { return apply(dst, precondition(y)) }, b, goal)
+	if err != nil {
+		op.space.Put(x)
+		return nil, err
+	}
+	defer op.space.Put(y)
+	floats.Scale(-1, precondition(y)) // apply is D − shift
+	return x, nil
 }
 
 // eliminates reports whether the test is made by elimination, which gives each entry its own digits.

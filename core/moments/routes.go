@@ -57,9 +57,9 @@ func answer[T any](ctx context.Context, m *Model, question string, routes []rout
 	return result, fmt.Errorf("the %s: %w", question, err)
 }
 
-var errNoLongRun = meanfield.Refuse("stability is not analysed under a schedule, or past the limit of %d second moments for a table, which is about 230 states", largestTable)
+var errNoLongRun = meanfield.Refuse("stability is not analysed under a schedule, or past the limit of %d second moments for a table, which is about 500 states", largestTable)
 
-// gap returns 1 − ρ(T) for the map of the given order.
+// gap returns 1 − ρ(T) for the map of the given order. For order 2 it also sets m.stable, and on a large table it is NaN.
 func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 	if gap, known := m.gaps[order]; known {
 		return gap, nil
@@ -67,7 +67,11 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 	if !m.longRun {
 		return 0, errNoLongRun
 	}
-	if op := m.operator(shape{order: order}); order == 2 {
+	if op := m.operator(shape{order: order}); order == 2 && m.large {
+		// The radius would take a dozen solves, and one tells on which side of 1 it is.
+		gap, err = m.stability(ctx, false)
+		m.stable, gap, err = gap > 0, math.NaN(), m.giveUpLongRun(err)
+	} else if order == 2 {
 		gap, err = answer(ctx, m, "second-moment radius", []route[float64]{
 			{"squaring", op.denseUpTo(denseOrder), op.denseGap},
 			{"elimination", true, op.gapByElimination},
@@ -81,8 +85,8 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 		gap, err = answer(ctx, m, "mean radius", []route[float64]{
 			{"squaring", op.denseUpTo(denseOrder), op.denseGap},
 			{"elimination", true, op.gapByElimination},
-			{"powers", true, op.wideGap},
-			{"inversion", true, op.meanGap},
+			{"powers", !m.large, op.wideGap},
+			{"inversion", !m.large, op.meanGap},
 			{"squaring", op.denseUpTo(mostDenseOrder), op.denseGap},
 		})
 	}
@@ -92,7 +96,7 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 	if math.Abs(gap) < m.steps.resolution() {
 		gap = 0
 	}
-	m.gaps[order] = min(gap, 1)
+	m.gaps[order], m.stable = min(gap, 1), m.stable || order == 2 && gap > 0
 	return m.gaps[order], nil
 }
 
@@ -150,9 +154,9 @@ func (m *Model) propagate(ctx context.Context, order int, targets []int64, visit
 	_, err := answer(ctx, m, "trajectory", []route[struct{}]{
 		{"squaring", op.denseUpTo(limit), square},
 		{"plain steps", short && work <= briefWork, plain},
-		{"Chebyshev", order == 2 && m.gaps[2] > 0 && last <= longestPolynomial && math.IsInf(m.chain.Memory(), 0), by(unsplit.chebyshev)},
+		{"Chebyshev", order == 2 && m.stable && last <= longestPolynomial && math.IsInf(m.chain.Memory(), 0), by(unsplit.chebyshev)},
 		{"plain steps", short && m.steps.sparse != nil && last <= tableSteps, plain},
-		{"Krylov", true, by(op.krylovEvolve)},
+		{"Krylov", !m.large, by(op.krylovEvolve)},
 		{"squaring", op.denseUpTo(mostDenseOrder), square},
 		{"plain steps", work <= mostPlainWork && last <= longestUnsplit, plain},
 	})

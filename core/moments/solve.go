@@ -159,6 +159,9 @@ func (r *resolvent) goal(tolerance float64) krylov.Goal {
 
 // solve returns the solution for b.
 func (r *resolvent) solve(ctx context.Context, b []float64, tolerance float64) ([]float64, error) {
+	if r.op.reducible() {
+		return r.solveReduced(ctx, b, r.goal(tolerance))
+	}
 	// Both sides are negated, which spares a pass over each product.
 	space, apply := r.op.space, r.op.shifted(ctx, -r.shift)
 	rhs := space.Get()

@@ -71,9 +71,9 @@ func (m *Model) findLimit(ctx context.Context) (*limit, error) {
 	if m.limit != nil {
 		return m.limit, nil
 	}
-	if gap, err := m.gap(ctx, 2); err != nil {
+	if _, err := m.gap(ctx, 2); err != nil {
 		return nil, err
-	} else if gap <= 0 {
+	} else if !m.stable {
 		return nil, ErrUnstable
 	}
 	known := make([]float64, m.chain.Nodes+1)
@@ -81,7 +81,7 @@ func (m *Model) findLimit(ctx context.Context) (*limit, error) {
 	for order := 1; order <= 2; order++ {
 		var err error
 		if known, err = m.operator(shape{order: order}).extend(ctx, known, nil); err != nil {
-			return nil, err
+			return nil, m.giveUpLongRun(err)
 		}
 	}
 	lifted := m.operator(shape{order: 2, lifted: true})

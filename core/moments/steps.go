@@ -133,6 +133,9 @@ func newSteps(s *markov.System, pi, centre []float64) (*steps, error) {
 	return t, nil
 }
 
+// from returns the edges out of a node.
+func (t *steps) from(node int) []edge { return t.edges[t.firstEdge[node]:t.firstEdge[node+1]] }
+
 // schedule gives the steps the sizes that a plan has for time k.
 func (t *steps) schedule(plan markov.Plan, k int64) {
 	changed := false

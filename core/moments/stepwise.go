@@ -134,7 +134,7 @@ func (m *Model) newEpisodes() *episodes {
 		}
 		return e.Probability, 0
 	})}
-	if m.gaps[2] > 0 {
+	if m.stable {
 		e.checked = m.steps.version
 	}
 	return e

@@ -1,7 +1,6 @@
 package moments
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -61,15 +60,15 @@ func (m *Model) Trajectory(ctx context.Context, steps []int64) ([]Point, error) 
 	if err := m.CheckSteps(steps); err != nil || len(steps) == 0 {
 		return nil, err
 	}
-	var err error
-	if m.longRun {
-		_, err = m.gap(ctx, 2) // which lets the propagation follow its own errors
+	// The radius, where there is one, lets the propagation follow its own errors.
+	if _, err := m.gap(ctx, 2); err != nil && m.longRun {
+		return nil, err
 	}
-	if err = cmp.Or(err, m.findTruth(ctx)); err != nil {
+	if err := m.findTruth(ctx); err != nil {
 		return nil, err
 	}
 	// Blocks that stay equal never excite the modes in which they differ, but rounding would.
-	if lumped := m.field.Given.Lumped(); lumped != nil && m.gaps[2] <= 0 {
+	if lumped := m.field.Given.Lumped(); lumped != nil && !m.stable {
 		one, err := New(ctx, lumped, m.settings)
 		if err != nil {
 			return nil, err
@@ -109,7 +108,7 @@ func (m *Model) dropUnsure(ctx context.Context, steps []int64, points []Point) e
 }
 
 func (m *Model) curve(ctx context.Context, steps []int64) ([]Point, error) {
-	points, grows := make([]Point, len(steps)), m.longRun && m.gaps[2] <= 0
+	points, grows := make([]Point, len(steps)), m.longRun && !m.stable
 	err := m.evolve(ctx, 2, steps, func(i int, bar, average []float64) {
 		points[i] = Point{K: steps[i], Errors: m.errors(bar), Mean: m.theta(m.mean(bar))}
 		if grows = grows || math.IsNaN(points[i].MSE); m.settings.Covariance {
@@ -135,7 +134,7 @@ func (m *Model) curve(ctx context.Context, steps []int64) ([]Point, error) {
 
 // isStepwise reports whether every step or episode has to be taken in turn.
 func (m *Model) isStepwise() bool {
-	return !m.longRun || m.settings.Plan.Episodes || m.settings.Plan.Averaged
+	return !m.longRun || m.large || m.settings.Plan.Episodes || m.settings.Plan.Averaged
 }
 
 // CheckSteps refuses steps that [Model.Trajectory] would, without computing anything.
@@ -195,7 +194,7 @@ func (m *Model) evolve(ctx context.Context, order int, steps []int64, visit func
 			visit(i, bar, average)
 		}
 	}
-	if m.isStepwise() {
+	if plan := m.settings.Plan; !m.longRun || plan.Episodes || plan.Averaged {
 		m.Routes["trajectory"] = "plain steps"
 		return m.stepwise(ctx, order, targets, visitAll)
 	}

@@ -49,7 +49,9 @@ func NewTuner(ctx context.Context, family Family, settings Settings) (*Tuner, er
 	if err != nil {
 		return nil, err
 	}
-	if !m.longRun {
+	if m.large {
+		return nil, meanfield.Refuse("a table past the limit of %d second moments, which is about 230 states, is too large to tune; \"lurie moments\" analyses a given step size", largeTable)
+	} else if !m.longRun {
 		return nil, errNoLongRun
 	}
 	if t.unit, t.chainGap = 1/m.steps.maxSize, 1/min(m.chain.Memory(), float64(m.chain.Nodes*m.chain.Nodes)); math.IsInf(t.unit, 0) {

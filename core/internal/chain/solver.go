@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/parallel"
 )
 
@@ -76,4 +78,26 @@ func (s *Solver) Solve(rows [][]float64, from, to int) {
 		clear(row[from:to])
 	}
 	parallel.For(to-from, strip, func(first, last int) { s.factors.solve(rows, from+first, from+last) })
+}
+
+// Green returns the solution of ((1 + shift) I − P') x = b, less π / shift, for a unit b at each vertex: a column
+// for each vertex, and a row for each node. The chain must have one closed class, and then the shift may be 0.
+func (c *Chain) Green(shift float64) (blas64.General, error) {
+	// Adding π 1' moves the eigenvalue of π from shift to 1 + shift, and leaves the others.
+	a := dense.New(len(c.In), len(c.In))
+	for v, arcs := range c.In {
+		row := dense.Row(a, v)
+		if row[v] = 1; v < c.Nodes {
+			row[v] = shift + c.Leave[v]
+			floats.AddConst(c.Pi[v], row[:c.Nodes])
+		}
+		for j, end := range arcs.Ends {
+			row[end] -= arcs.Weights[j]
+		}
+	}
+	green, err := dense.Inverse(a)
+	for v, pi := range c.Pi {
+		floats.AddConst(-pi/(1+shift), dense.Row(green, v))
+	}
+	return dense.Rows(green, 0, c.Nodes, green.Cols), err
 }

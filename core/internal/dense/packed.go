@@ -1,6 +1,9 @@
 package dense
 
 import (
+	"slices"
+	"sync"
+
 	"gonum.org/v1/gonum/blas/blas64"
 
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -52,13 +55,18 @@ func AddIdentity(packed []float64, n int, scale float64) {
 	}
 }
 
+// The blocks of all the nodes are tested in a row, and a factor for each would double the memory of a large table.
+var roomForFactors = sync.Pool{New: func() any { return new([]float64) }}
+
 // Definite reports whether a packed matrix of order n is positive definite once
 // slack times its trace is added to its diagonal. It leaves that added.
 func Definite(packed []float64, n int, slack float64) bool {
 	AddIdentity(packed, n, slack*Trace(packed, n))
-	whole := New(n, n)
-	Unpack(whole, packed)
-	return Cholesky{whole.Data, n}.Factor(0)
+	room := roomForFactors.Get().(*[]float64)
+	defer roomForFactors.Put(room)
+	*room = slices.Grow((*room)[:0], n*n)[:n*n]
+	Unpack(kernel.Matrix(n, n, *room), packed)
+	return Cholesky{*room, n}.Factor(0)
 }
 
 // AddColumn adds scale times column j of a packed matrix to dst, whose length is the order.

@@ -18,7 +18,8 @@ type Schur struct {
 	Values []complex128
 
 	t, z, zTransposed blas64.General
-	edges             []int // where each diagonal block begins, and then the order
+	x, y              blas64.General // workspace
+	edges             []int          // where each diagonal block begins, and then the order
 }
 
 // NewSchur returns the Schur form of a square matrix.
@@ -112,7 +113,10 @@ func (s *Schur) Lyapunov(packed []float64) { s.sylvester(0, 0, packed) }
 // sylvester solves shift X − A X − X A' − cross A X A' = C.
 func (s *Schur) sylvester(shift, cross float64, packed []float64) {
 	n := s.t.Rows
-	x, y := New(n, n), New(n, n)
+	if s.x.Rows == 0 {
+		s.x, s.y = New(n, n), New(n, n)
+	}
+	x, y := s.x, s.y
 	Unpack(x, packed)
 	kernel.Mul(y, x, s.z)
 	kernel.Mul(x, s.zTransposed, y)

@@ -61,7 +61,7 @@ func (b *Basis) Add(w []float64) []float64 {
 			floats.Scale(1/after, w)
 		} else {
 			floats.Scale(-1/after, along)
-			sketch, left = b.subtract(w, 1/after, along, b.Lazy && after > cancelled*before)
+			left = b.subtract(w, sketch, 1/after, along, b.Lazy && after > cancelled*before)
 		}
 		if after > cancelled*before {
 			break
@@ -72,8 +72,8 @@ func (b *Basis) Add(w []float64) []float64 {
 	return coordinates
 }
 
-// subtract returns the sketch of v = scale w + Σ along_i v_i. It overwrites w with v + Σ left_i v_i.
-func (b *Basis) subtract(w []float64, scale float64, along []float64, lazy bool) (sketch, left []float64) {
+// subtract sets sketch to that of v = scale w + Σ along_i v_i. It overwrites w with v + Σ left_i v_i.
+func (b *Basis) subtract(w, sketch []float64, scale float64, along []float64, lazy bool) (left []float64) {
 	weights, first := b.Weights(along), max(0, len(along)-recent)
 	b.substitute(along, first)
 	// Catching up takes two vectors in a row, since the next would take over what is left in either.
@@ -82,11 +82,11 @@ func (b *Basis) subtract(w []float64, scale float64, along []float64, lazy bool)
 		first = 0
 	}
 	Combine(w, scale, weights[first:], b.Vectors[first:])
-	if sketch = b.Space.Sketch(w); first == 0 {
-		return sketch, nil
+	if b.Space.sketchTo(sketch, w); first == 0 {
+		return nil
 	}
 	Combine(sketch, 1, along[:first], b.Sketches)
-	return sketch, floats.ScaleTo(along[:first], -1, along[:first])
+	return floats.ScaleTo(along[:first], -1, along[:first])
 }
 
 // Weights returns the weights of Vectors that make the vector with the given coordinates.

@@ -13,7 +13,7 @@ const (
 	// The solution is then kept if it is within the given factor of the goal.
 	stalled, nearMiss = 0.9, 100
 	mostRestarts      = 200
-	// A cycle that has gained this much with so many long vectors ends early: the next will do as well, in the same memory.
+	// A cycle that has gained this much with so many long vectors, or up to twice as many, ends early: the next will do as well, in the same memory.
 	shortCycle, goodCycle = 16, 3e-4
 )
 
@@ -65,7 +65,7 @@ func minimise(a *Arnoldi, x []float64, aim float64, restart int) error {
 		rhs          = []float64{a.Scale}
 	)
 	for j := 0; j < restart && !a.Invariant() && math.Abs(rhs[j]) > aim; j++ {
-		if j >= shortCycle && !a.Space.short() && math.Abs(rhs[j]) < goodCycle*a.Scale {
+		if j >= shortCycle && j <= 2*shortCycle && !a.Space.short() && math.Abs(rhs[j]) < goodCycle*a.Scale {
 			break
 		}
 		if err := a.Extend(j + 1); err != nil {

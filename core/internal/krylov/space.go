@@ -102,8 +102,11 @@ func (s *Space) Sketch(x []float64) []float64 {
 	if s.short() {
 		return slices.Clone(x)
 	}
-	sketch := make([]float64, s.head+tables*(tableLength+run))
-	copy(sketch, x[:s.head])
+	return s.sketchTo(make([]float64, s.head+tables*(tableLength+run)), x)
+}
+
+func (s *Space) sketchTo(sketch, x []float64) []float64 {
+	clear(sketch[copy(sketch, x[:s.head]):])
 	source := rand.NewPCG(3, 4)
 	for part := range slices.Chunk(x[s.head:], run) {
 		for table := range slices.Chunk(sketch[s.head:], tableLength+run) {

@@ -88,16 +88,9 @@ func (r *result) addExact(ctx context.Context, model *moments.Model, times []int
 		return err
 	}
 	if r.Routes, r.Period = model.Routes, model.Period(); model.HasLongRun() {
-		stability, err := model.Stability(ctx)
-		if err != nil {
+		// A large table whose solves fail still has its curve.
+		if err := r.addLongRun(ctx, model); err != nil && model.HasLongRun() {
 			return err
-		}
-		if r.setStability(stability); stability.Stable() {
-			steady, err := model.Steady(ctx)
-			if err != nil {
-				return err
-			}
-			r.setSteady(steady)
 		}
 	}
 	points, err := model.Trajectory(ctx, times)
@@ -109,6 +102,22 @@ func (r *result) addExact(ctx context.Context, model *moments.Model, times []int
 	if values := r.request.call.Values; values.Has("steps") && !values.Given("steps") {
 		r.curve = func() []moments.Point { return everyStep(ctx, model, points) }
 	}
+	return nil
+}
+
+func (r *result) addLongRun(ctx context.Context, model *moments.Model) error {
+	stability, err := model.Stability(ctx)
+	if err != nil {
+		return err
+	}
+	if stability.Stable() {
+		steady, err := model.Steady(ctx)
+		if err != nil {
+			return err
+		}
+		r.setSteady(steady)
+	}
+	r.setStability(stability)
 	return nil
 }
 

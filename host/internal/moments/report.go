@@ -2,6 +2,7 @@ package moments
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -46,7 +47,14 @@ func (r *result) verdict(page *report.Page) {
 		return
 	}
 	label := r.request.Label(MSE)
-	tenfold := report.Digits(max(1, math.Ceil(math.Ln10/math.Abs(math.Log1p(-r.SecondMomentGap)))), 3)
+	// inTheLongRun is a sentence on the rate, which a large table does not have.
+	inTheLongRun := func(what string) string {
+		if math.IsNaN(r.SecondMomentGap) {
+			return ""
+		}
+		steps := max(1, math.Ceil(math.Ln10/math.Abs(math.Log1p(-r.SecondMomentGap))))
+		return fmt.Sprintf(" In the long run%s tenfold every %s steps.", what, report.Digits(steps, 3))
+	}
 	switch {
 	case *r.Stable && r.Steady.Reason != "":
 		page.Say("%s is stable. The noise of its steps all but cancels, so that %s settles at a value that is %s.", r.name(), label, lostToRounding)
@@ -55,13 +63,12 @@ func (r *result) verdict(page *report.Page) {
 		if r.request.Settings.Plan.Episodes {
 			label += " at the ends of episodes"
 		}
-		page.Say("%s is stable: %s settles at %s. In the long run, what is left of the start falls tenfold every %s steps.",
-			r.name(), label, report.Number(r.Steady.MSE), tenfold)
+		page.Say("%s is stable: %s settles at %s.%s", r.name(), label, report.Number(r.Steady.MSE), inTheLongRun(", what is left of the start falls"))
 		return
 	case r.SecondMomentGap == 0:
 		page.Say("%s is not stable: %s.", r.name(), r.Reason)
 	default:
-		page.Say("%s is not stable: %s. In the long run %s grows tenfold every %s steps.", r.name(), r.Reason, label, tenfold)
+		page.Say("%s is not stable: %s.%s", r.name(), r.Reason, inTheLongRun(" "+label+" grows"))
 	}
 	if r.learns() {
 		page.Say("\"lurie tune %s\" finds the largest stable step size, or that there is none.", r.name())
@@ -75,7 +82,7 @@ func (r *result) openVerdict(page *report.Page) {
 	}
 	if r.Exact {
 		last := slices.MaxFunc(r.Trajectory, func(a, b point) int { return cmp.Compare(a.K, b.K) })
-		why := "A table of more than about 230 states gets its curve alone, so stability at this step size is not analysed."
+		why := "Stability at this step size is not known: the table is too large for that."
 		if r.request.Settings.Plan.Scheduled() {
 			why = "Under a schedule there is no radius or steady state to give."
 		}
@@ -96,8 +103,13 @@ func (r *result) rates(page *report.Page) {
 		return
 	}
 	page.Heading("Rates")
-	page.Row("second moment", radius(r.SecondMomentGap))
-	page.Row("mean", radius(r.MeanGap))
+	if large := "radius not computed for a table this large"; math.IsNaN(r.SecondMomentGap) {
+		page.Row("second moment", large)
+		page.Row("mean", radius(r.MeanGap, large))
+	} else {
+		page.Row("second moment", "radius "+nearOne(r.SecondMomentGap))
+		page.Row("mean", radius(r.MeanGap, "radius not found: its eigenvalue is too ill conditioned"))
+	}
 	switch {
 	case r.Period > 1 && r.request.Settings.Plan.Episodes:
 		page.Rowf("chain\tperiod %d", r.Period)
@@ -241,9 +253,9 @@ func denoised(x []float64, scale float64) string {
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-func radius(gap float64) string {
+func radius(gap float64, unknown string) string {
 	if math.IsNaN(gap) {
-		return "radius not found: its eigenvalue is too ill conditioned"
+		return unknown
 	}
 	return "radius " + nearOne(gap)
 }
