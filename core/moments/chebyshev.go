@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
+	"github.com/lurie-toolbox/lurie/core/internal/kernel"
 	"github.com/lurie-toolbox/lurie/core/internal/krylov"
 )
 
@@ -18,8 +19,10 @@ import (
 
 // chebyshev visits the lifted X̄ of a stable system at each of the targets. It gives up if the terms grow, or the sum cancels.
 func (op *operator) chebyshev(ctx context.Context, targets []int64, visit visitor) error {
-	const tolerance, mostGrowth = finalTolerance / 10, 1e3
-	const fastChain = 0.9 // below this rate a Krylov space soon forgets the chain's modes, and is the shorter way
+	const (
+		mostGrowth = 1e3
+		fastChain  = 0.9 // below this rate a Krylov space soon forgets the chain's modes, and is the shorter way
+	)
 	if rate, err := op.chain.MixingRate(ctx); err != nil || rate < fastChain {
 		return cmp.Or(err, errElsewhere)
 	}
@@ -29,33 +32,29 @@ func (op *operator) chebyshev(ctx context.Context, targets []int64, visit visito
 	for block := range slices.Chunk(x, op.width) {
 		op.rescaleX(block, 1/op.unit)
 	}
-	last := targets[len(targets)-1]
-	law, step := walkLaw(last), op.shifted(ctx, 1)
-	bars, sizes := [][]float64{slices.Clone(op.bar(x))}, []float64{krylov.Norm(x)}
-	sum, tail := make([]float64, op.width), 0.0
-	for j := 0; ; j++ {
-		if j < len(law) && law[j] > 0 {
-			floats.AddScaled(sum, law[j], bars[j])
-			// Well past √k the law falls so fast that all later terms come to a few times this one.
-			if tail = law[j] * sizes[j] * float64(last-int64(j)) / float64(j); tail <= tolerance*op.size(sum) {
-				break
-			}
-		}
-		if j >= len(law) || !(sizes[j] <= mostGrowth*sizes[0]) {
+	var bars [][]float64 // X̄ of each term
+	var sizes []float64
+	last, sum := targets[len(targets)-1], make([]float64, op.width)
+	for law := walkLaw(last); ; x, before = before, x {
+		j := len(bars)
+		bars, sizes = append(bars, slices.Clone(op.bar(x))), append(sizes, krylov.Norm(x))
+		if !(sizes[j] <= mostGrowth*sizes[0]) {
 			return errElsewhere
 		}
-		if err := step(next, x); err != nil {
+		if floats.AddScaled(sum, law[j], bars[j]); tail(law, sizes, last) <= finalTolerance/10*op.model.mse(sum) {
+			break
+		}
+		if err := op.shifted(ctx, 1)(next, x); err != nil {
 			return err
 		}
 		krylov.Axpby(float64(min(j+1, 2)), next, -1, before)
-		x, before = before, x
-		bars, sizes = append(bars, slices.Clone(op.bar(x))), append(sizes, krylov.Norm(x))
 	}
 	for i, k := range targets {
-		law = walkLaw(k)
-		law = law[:min(len(law), len(bars))]
-		krylov.Combine(sum, 0, law, bars)
-		if rounding := dense.Epsilon * float64(k) * floats.Dot(law, sizes[:len(law)]); !(rounding <= tolerance*op.size(sum)) && k > 0 {
+		law := walkLaw(k)
+		kept := law[:min(len(law), len(bars))]
+		krylov.Combine(sum, 0, kept, bars)
+		rounding := dense.Epsilon * float64(k) * kernel.Dot(kept, sizes)
+		if !(rounding+tail(law, sizes, k) <= finalTolerance*op.model.mse(sum)) {
 			return errElsewhere
 		}
 		op.rescaleX(sum, op.unit)
@@ -64,9 +63,18 @@ func (op *operator) chebyshev(ctx context.Context, targets []int64, visit visito
 	return nil
 }
 
-// walkLaw returns the chance that k fair steps of ±1 end at each distance from their start, as far as it matters.
+// tail estimates the terms of T^k past those whose sizes are given. From j on, the law falls by a factor of e in k/j places.
+func tail(law, sizes []float64, k int64) float64 {
+	j := len(sizes)
+	if j >= len(law) {
+		return 0
+	}
+	return slices.Max(law[j:min(j+2, len(law))]) * sizes[j-1] * (1 + float64(k)/float64(j))
+}
+
+// walkLaw returns the chance that k fair steps of ±1 end at each distance from their start, as far as that is above 1e-36.
 func walkLaw(k int64) []float64 {
-	law := make([]float64, 1+min(k, int64(12*math.Sqrt(float64(k)))))
+	law := make([]float64, 1+min(k, int64(13*math.Sqrt(float64(k)))))
 	for j, chance := k%2, 1.0; j < int64(len(law)); j, chance = j+2, chance*float64(k-j)/float64(k+j+2) {
 		law[j] = chance
 	}
@@ -74,5 +82,3 @@ func walkLaw(k int64) []float64 {
 	floats.Scale(1/floats.Sum(law), law)
 	return law
 }
-
-func (op *operator) size(bar []float64) float64 { return dense.Trace(bar, op.steps.width) }

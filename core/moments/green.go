@@ -64,7 +64,7 @@ func (r *resolvent) solveReduced(ctx context.Context, b []float64, goal krylov.G
 	r.preconditionBar(op.bar(rhs))
 
 	space := op.model.pool(len(rhs)).Narrow(len(rhs), op.width)
-	goal.Restart = basisLength(len(rhs))
+	goal.Restart = basisLength(3 * len(rhs) / 2) // which leaves room for the sketches, each as long as X̄
 	products := 0
 	solution, err := krylov.GMRES(space, func(dst, y []float64) error {
 		if products++; products > mostReducedCycles*goal.Restart {

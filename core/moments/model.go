@@ -80,7 +80,7 @@ type Model struct {
 	average  *dense.Schur
 	longRun  bool
 	stable   bool // whether the second moment has been shown to converge
-	large    bool
+	large    bool // a table past largeTable
 	insists  bool // on elimination, when nothing else has worked
 
 	operators    map[shape]*operator
@@ -255,7 +255,9 @@ func (m *Model) Gap(ctx context.Context) (float64, error) { return m.gap(ctx, 2)
 
 // giveUpLongRun leaves a large table its curve if a solve for its long run has failed.
 func (m *Model) giveUpLongRun(err error) error {
-	m.longRun = m.longRun && !(m.large && errors.Is(err, ErrNoConvergence))
+	if m.large && errors.Is(err, ErrNoConvergence) {
+		m.longRun = false
+	}
 	return err
 }
 

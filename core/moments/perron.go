@@ -56,7 +56,7 @@ func (op *operator) gapByDavidson(ctx context.Context) (float64, error) {
 	size := max(math.Abs(value), op.unitOfGap())
 	for margin := proofMargin*size + 100*op.steps.resolution(); ; margin *= widening {
 		// Beside an eigenvalue the solution is mostly its vector, which GMRES would otherwise have to find again.
-		pole, err := op.signedPole(ctx, value+margin, func(x, b []float64) { kernel.Axpy(dense.Trace(b, op.dim)/margin, vector, x) })
+		pole, err := op.signedPole(ctx, value+margin, aids{deflate: func(x, b []float64) { kernel.Axpy(dense.Trace(b, op.dim)/margin, vector, x) }})
 		if err == nil && pole < 0 {
 			return 0, errElsewhere
 		}
@@ -100,7 +100,7 @@ func (op *operator) gapByBracket(ctx context.Context) (float64, error) {
 	low, high := search.Sample{X: math.Asinh(-1 / floor), Value: -1}, search.Sample{X: math.Inf(1)}
 	below, stalls := low, 0
 	pole := func(x float64) (float64, error) {
-		value, err := op.signedPole(ctx, shiftAt(x), nil)
+		value, err := op.signedPole(ctx, shiftAt(x), aids{inverseIterations: inverseIterations})
 		switch at := (search.Sample{X: x, Value: value}); {
 		case value > 0:
 			high = at
@@ -141,9 +141,16 @@ func (op *operator) gapByBracket(ctx context.Context) (float64, error) {
 	return -shiftAt(high.X - (high.X-low.X)*high.Value/(high.Value-low.Value)), err
 }
 
-// signedPole makes the test at a shift. It returns 1/|X̄|, negated unless the shift is above λ. That passes through zero at λ,
-// where X has a pole. If deflate is not nil, it adds to x what the preconditioner misses of the solution for b.
-func (op *operator) signedPole(ctx context.Context, shift float64, deflate func(x, b []float64)) (float64, error) {
+// aids are what a caller may add to the test.
+type aids struct {
+	// deflate adds to x what the preconditioner of GMRES misses of the solution for b.
+	deflate func(x, b []float64)
+	// inverseIterations are more solves by elimination. They are cheap, and each brings the result nearer to shift − λ.
+	inverseIterations int
+}
+
+// signedPole makes the test at a shift. It returns 1/|X̄|, negated unless the shift is above λ. That passes through zero at λ, where X has a pole.
+func (op *operator) signedPole(ctx context.Context, shift float64, with aids) (float64, error) {
 	identity := slices.Repeat([]float64{1}, op.width)
 	if op.order == 2 {
 		clear(identity)
@@ -151,7 +158,7 @@ func (op *operator) signedPole(ctx context.Context, shift float64, deflate func(
 	}
 	rhs := op.from(slices.Repeat([]float64{1 / float64(op.nodes)}, op.nodes), identity)
 	defer op.space.Put(rhs)
-	x, err := op.solveTest(ctx, shift, rhs, deflate)
+	x, err := op.solveTest(ctx, shift, rhs, with.deflate)
 	if err != nil {
 		return 0, cmp.Or(ctx.Err(), fmt.Errorf("whether the radius is below %.9g could not be decided: %w", 1+shift, err))
 	}
@@ -159,14 +166,12 @@ func (op *operator) signedPole(ctx context.Context, shift float64, deflate func(
 	if op.allBlocks(x, func(block []float64) bool { return op.positive(block, direct) }) {
 		sign = 1
 	}
-	// With factors at hand more solves are cheap, and each brings the result nearer to shift − λ.
-	for i := 0; direct && i < inverseIterations && err == nil; i++ {
+	for i := 0; direct && i < with.inverseIterations; i++ {
 		krylov.Axpby(1/krylov.Norm(op.bar(x)), x, 0, rhs)
-		op.space.Put(x)
-		x, err = op.factors().solve(op, shift, rhs)
-	}
-	if err != nil {
-		return 0, err
+		if next, err := op.factors().solve(op, shift, rhs); err == nil {
+			op.space.Put(x)
+			x = next
+		}
 	}
 	defer op.space.Put(x)
 	return sign / krylov.Norm(op.bar(x)), ctx.Err()

@@ -109,7 +109,7 @@ func (m *Model) stability(ctx context.Context, patient bool) (float64, error) {
 		op = m.operator(shape{order: 2, unsplit: true})
 	}
 	return answer(ctx, m, "stability", []route[float64]{
-		{"one solve", !small, func(ctx context.Context) (float64, error) { return op.signedPole(ctx, 0, nil) }},
+		{"one solve", !small, func(ctx context.Context) (float64, error) { return op.signedPole(ctx, 0, aids{}) }},
 		{"radius", small || patient, m.Gap},
 	})
 }

@@ -143,7 +143,7 @@ func (m *Model) newEpisodes() *episodes {
 // advance is like [Model.step] for an episode.
 func (e *episodes) advance(ctx context.Context, order int, x []float64) ([]float64, error) {
 	if e.checked != e.steps.version {
-		pole, err := e.operator(shape{order: 2, unsplit: true, episode: true}).signedPole(ctx, 0, nil)
+		pole, err := e.operator(shape{order: 2, unsplit: true, episode: true}).signedPole(ctx, 0, aids{})
 		if err != nil || !(pole > 0) {
 			floats.AddConst(math.NaN(), x)
 			return x, err
