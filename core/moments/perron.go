@@ -92,7 +92,7 @@ func (op *operator) gapAtAnyCost(ctx context.Context) (float64, error) {
 
 // gapByBracket finds λ as the root of the signed pole. That needs only the test, so λ may be repeated or ill conditioned.
 func (op *operator) gapByBracket(ctx context.Context) (float64, error) {
-	const firstStride, growth, narrow = 0.05, 8, proofMargin / 2
+	const firstStride, growth, narrow = 0.05, 64, proofMargin / 2
 	// The search is in asinh(shift / floor), so that its tolerance is a share of the shift, down to what rounding resolves.
 	floor := max(op.steps.resolution(), 16*dense.Epsilon*indicator(op.unsplit)) / proofMargin
 	shiftAt := func(x float64) float64 { return floor * math.Sinh(x) }

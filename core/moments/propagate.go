@@ -219,7 +219,7 @@ func (p *propagator) polynomial(ctx context.Context, length int64) error {
 	stride := int64(shortStride)
 	if op.nodes == 1 {
 		stride = 1
-	} else if most < mostPolynomialVectors/3 {
+	} else if most < mostPolynomialVectors/2 {
 		stride *= 2
 	}
 	step, spare, bars := op.shifted(ctx, 1), op.space.Get(), make([][][]float64, stride)

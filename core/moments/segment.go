@@ -23,7 +23,7 @@ const (
 	// Agreement is checked at times this ratio apart.
 	checkRatio = 1.3
 	// Past this many vectors, reading the basis costs more than starting a new one.
-	mostPolynomialVectors = 96
+	mostPolynomialVectors = 64
 )
 
 // A segment approximates T^k x for k up to length from one Krylov space: that of T^stride,
