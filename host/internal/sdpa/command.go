@@ -39,7 +39,7 @@ func solve(cmd *cobra.Command, args []string) error {
 	}
 	began := time.Now()
 	progress := report.StartProgress(cmd.Context(), "solving")
-	solution, err := sdp.Minimize(cmd.Context(), &file.Problem, sdp.Objective{Cost: file.Cost, Progress: func(done float64) { progress.Set("solving", done) }})
+	solution, err := sdp.Minimize(cmd.Context(), split(file.Problem), sdp.Objective{Cost: file.Cost, Progress: func(done float64) { progress.Set("solving", done) }})
 	progress.Stop()
 	if errors.Is(err, sdp.ErrTooLarge) {
 		return fault.Inputf("%s: %v", args[0], err)

@@ -149,3 +149,18 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestABlockIsSplitWhereNoEntryJoinsIt(t *testing.T) {
+	// Rows 0, 3 and 4 are joined by a chain that comes in the awkward order. Row 2 has no entry at all.
+	whole := sdp.Problem{Unknowns: 2, Blocks: []sdp.Block{{Size: 5, A: []sdp.Entry{
+		{Unknown: 0, Row: 3, Col: 4, Value: 1}, {Unknown: 1, Row: 1, Col: 1, Value: 2}, {Unknown: sdp.Constant, Row: 4, Col: 0, Value: 3},
+	}}}}
+	want := &sdp.Problem{Unknowns: 2, Blocks: []sdp.Block{
+		{Size: 3, A: []sdp.Entry{{Unknown: 0, Row: 1, Col: 2, Value: 1}, {Unknown: sdp.Constant, Row: 2, Col: 0, Value: 3}}},
+		{Size: 1, A: []sdp.Entry{{Unknown: 1, Value: 2}}},
+		{Size: 1},
+	}}
+	if diff := cmp.Diff(want, split(whole)); diff != "" {
+		t.Error(diff)
+	}
+}
