@@ -20,6 +20,9 @@ import (
 // batch is how many terms one product takes, so that its result stays in the first-level cache.
 const batch = 32
 
+// lookAhead is how many vertices early their terms are fetched. The tables of a long chain do not stay in the cache.
+const lookAhead = 2
+
 // A workspace is what one core needs to visit vertices.
 type workspace struct {
 	block, out, sumN, sumR, along []float64
@@ -50,10 +53,23 @@ func (op *operator) rescaleConstant(block []float64, scale float64) {
 	block[op.width-1] *= scale
 }
 
+// prefetch asks for some rows of two tables of terms. Order 1 does not read the second.
+func (op *operator) prefetch(first, second blas64.General, from, to int) {
+	from, to = from*first.Stride, min(to*first.Stride, len(first.Data))
+	if kernel.Prefetch(first.Data[from:to], nil); op.order == 2 {
+		kernel.Prefetch(second.Data[from:to], nil)
+	}
+}
+
 // send computes z for each term on the edges out of node s.
 func (op *operator) send(w *workspace, x []float64, s int) {
 	t, n := op.steps, op.dim
 	edges := t.from(s)
+	if s+lookAhead < op.nodes {
+		ahead := t.from(s + lookAhead)
+		op.prefetch(t.v, t.u, ahead[0].from, ahead[0].from+len(ahead))
+		kernel.Prefetch(op.rest(x, s+lookAhead), nil)
+	}
 	block := op.rest(x, s)
 	if !op.unsplit || op.unit != 1 || len(t.shared) > 0 {
 		block = w.block
@@ -126,6 +142,9 @@ func (w *workspace) correct(t *steps, y []float64, first, j, n int) {
 func (op *operator) receive(w *workspace, out []float64, vertex int) {
 	t, n := op.steps, op.dim
 	first, last := t.firstInto[vertex], t.firstInto[vertex+1]
+	if ahead := t.firstInto[vertex:]; lookAhead+1 < len(ahead) {
+		op.prefetch(t.pu, t.sent, ahead[lookAhead], ahead[lookAhead+1])
+	}
 	u, shared := dense.Rows(t.pu, first, last, n), len(t.shared) > 0 && vertex < op.nodes
 	if shared {
 		op.rescaleConstant(w.block, 1/op.unit)
