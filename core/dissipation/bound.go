@@ -10,6 +10,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/dissipation/plan"
 	"github.com/lurie-toolbox/lurie/core/firstorder"
 	"github.com/lurie-toolbox/lurie/core/sdp"
+	"github.com/lurie-toolbox/lurie/core/slowest"
 )
 
 const (
@@ -37,6 +38,14 @@ func FindsInstance(m *firstorder.Method, shape plan.Shape) bool {
 func leastBound(ctx context.Context, m *firstorder.Method, settings Settings) (Analysis, error) {
 	if m.Schedule != firstorder.Horizon || settings.Shape.PerStep || !plan.FitsWholeRun(m) {
 		return boundBy(ctx, m, settings)
+	}
+	if m.Horizon > shortRun && settings.Attained == 0 {
+		// An instance ends the search as soon as a bound meets it, which on a long run saves minutes.
+		if worst, err := slowest.Find(ctx, m); err != nil {
+			return Analysis{}, err
+		} else if worst != nil {
+			settings.Attained = worst.Measure
+		}
 	}
 	perStep := settings
 	perStep.Shape.PerStep = true

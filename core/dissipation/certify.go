@@ -27,7 +27,7 @@ type Settings struct {
 	EpochRate exact.Number
 	// Ceiling, if positive, is a gap or decay that an instance shows cannot be exceeded.
 	Ceiling float64
-	// Attained, if positive, is a value of the measure that an instance attains.
+	// Attained, if positive, is a value of the measure that an instance attains. A long run finds one if it is 0.
 	Attained float64
 	Shape    plan.Shape
 	// Goal, if it has an accuracy, chooses the gap that reaches that in the fewest steps.
