@@ -13,6 +13,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/lurie-toolbox/lurie/core/exact"
@@ -117,7 +118,11 @@ func (space Space) Search(ctx context.Context) (Result, error) {
 			s.lists = append(s.lists, places)
 		}
 	}
-	if _, err := s.best(ctx, s.start, counts, true); err != nil {
+	best, err := s.best(ctx, s.start, counts, true)
+	if err == nil && lossOf(best) < Uncertified {
+		err = s.tryRounder(ctx, best)
+	}
+	if err != nil {
 		return Result{}, err
 	}
 	slices.SortFunc(s.seen, func(a, b Choice) int {
@@ -127,6 +132,20 @@ func (space Space) Search(ctx context.Context) (Result, error) {
 		s.Choices = append(s.Choices, s.seen[k])
 	}
 	return s.Result, nil
+}
+
+// tryRounder tries the best values to a few digits. A best step is often a round number at a kink, which a search only nears.
+func (s *search) tryRounder(ctx context.Context, best *Trial) error {
+	const few = 3
+	rounder := slices.Clone(best.values)
+	for _, j := range s.moving {
+		rounder[j], _ = exact.Parse(strconv.FormatFloat(rounder[j].Float64(), 'e', few-1, 64))
+	}
+	if slices.EqualFunc(rounder, best.values, exact.Number.Equal) {
+		return nil
+	}
+	_, err := s.try(ctx, best, Request{Values: rounder, Bar: best.Loss, Local: true})
+	return err
 }
 
 type search struct {
