@@ -36,6 +36,8 @@ type Solution struct {
 	X []float64
 	// Objective is the cost of X, and Bound is the dual objective.
 	Objective, Bound float64
+	// DualityGap is in the units of the cost, and so says what is known of a cost near 0.
+	DualityGap float64
 	// Error is the largest of the relative gap and the two relative infeasibilities.
 	Error float64
 	// Dual holds each block of Z by rows, at the best iterate. If the problem is infeasible, it is the ray that shows so.
@@ -238,8 +240,8 @@ func (d *descent) measure() {
 	if !d.Strict && !d.Scaled {
 		size += min(1, d.costSize*d.constantSize)
 	}
-	gap := max(d.mu*float64(d.order), math.Abs(now.Objective-now.Bound))
-	now.Error = max(gap/size, d.lift*d.shiftSize/d.constantSize, d.excess/d.costSize)
+	now.DualityGap = max(d.mu*float64(d.order), math.Abs(now.Objective-now.Bound))
+	now.Error = max(now.DualityGap/size, d.lift*d.shiftSize/d.constantSize, d.excess/d.costSize)
 	if now.Error < d.best.Error {
 		d.best, d.best.X, d.bestZ = now, slices.Clone(d.x), append(d.bestZ[:0], d.z...)
 	}

@@ -79,9 +79,16 @@ func (r *result) Report(page *report.Page) {
 	s := r.solution
 	switch s.Status {
 	case sdp.Optimal:
-		// The cost's last printed digit should mean something.
-		digits := int(min(9, 1-math.Log10(s.Error)))
-		page.Say("Optimal: the least cost is %s.", report.Digits(s.Objective, digits))
+		// Only the digits that the error leaves are printed, and a cost near 0 has none.
+		size := math.Abs(s.Objective)
+		doubt := max(s.DualityGap, s.Error*size)
+		digits := 1
+		if size > 10*doubt {
+			digits = int(min(9, math.Log10(size/doubt)))
+			page.Say("Optimal: the least cost is %s.", report.Digits(s.Objective, digits))
+		} else {
+			page.Say("Optimal: the least cost is 0, to within %s.", report.AtMost(size+doubt, 1))
+		}
 		page.Row("dual objective", report.Digits(s.Bound, digits))
 		page.Row("relative error", report.Digits(s.Error, 1))
 		page.Row("x", report.Vector(s.X))
