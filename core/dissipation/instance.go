@@ -55,6 +55,11 @@ func (s *sample) near(bound float64) bool {
 	return !math.IsInf(bound, 1) && s.measure() >= bound-2*nearly*math.Abs(bound)-tiny*math.Ldexp(1, s.shift)
 }
 
+// attains is near without the allowance for a bound that counts as 0. Such a bound may be many times the least.
+func (s *sample) attains(bound float64) bool {
+	return !math.IsInf(bound, 1) && s.measure() >= bound-2*nearly*math.Abs(bound)
+}
+
 // flatten returns an instance that nearly attains the bound, in as few dimensions as it can, or nil.
 // It starts from the sample's first coordinates, and moves them until every constraint holds. If the
 // sample is feasible it is a last resort itself, even if it falls short of the bound.
@@ -171,8 +176,10 @@ func (s *sample) rank() (rank int) {
 
 // instance returns the sample, whose constraints fail by at most the given share.
 func (s *sample) instance(failure float64) *Instance {
-	m, measure := s.Method, s.measure()
-	in := &Instance{Measure: measure - max(spare, spareFactor*failure)*math.Abs(measure), Dimension: s.symbols.Cols}
+	m, own := s.Method, s.read(&s.groups[len(s.groups)-1])
+	measure, terms := own.sum(&s.measured, slots{})
+	// Where the measure's terms cancel, what is left of them may come from the misses alone.
+	in := &Instance{Measure: measure - max(max(spare, spareFactor*failure)*math.Abs(measure), met*terms), Dimension: s.symbols.Cols}
 	for k, o := range m.Oracles {
 		r, queries := s.read(&s.groups[k]), Queries{Name: o.Name}
 		star := len(r.heights) - 1

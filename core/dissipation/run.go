@@ -193,7 +193,7 @@ func (c *cuttingPlanes) learn(ctx context.Context, worst *sample, feasible, firs
 		err = c.conclude(ctx)
 	}
 	tight := feasible && worst.near(c.bound())
-	if c.least = c.least || tight; !c.Method.Draws() && (!tight || c.wantsInstance()) {
+	if c.least = c.least || feasible && worst.attains(c.bound()); !c.Method.Draws() && (!tight || c.wantsInstance()) {
 		if found := worst.flatten(ctx, c.bound(), feasible); found != nil && (c.worst == nil || found.Measure > c.worst.Measure) {
 			c.worst = found
 		}

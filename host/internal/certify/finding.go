@@ -35,15 +35,27 @@ func investigate(ctx context.Context, m *firstorder.Method, settings dissipation
 	if f.Analysis, err = dissipation.Analyse(ctx, m, settings); err != nil {
 		return nil, err
 	}
+	fallsShort := ownInstance && f.worstFallsShort()
 	switch {
-	case ownInstance && f.Worst == nil:
+	case fallsShort:
 		err = findSlowest()
 	case f.Theorem == nil && m.Schedule == firstorder.Iteration && !m.Random() && (f.slowest == nil || f.slowest.Gap > 0 && f.slowest.Gap >= settings.Gap.Float64()):
 		// A linear instance that refutes the gap says more: it holds from the method's own start, and above any floor.
 		f.orbit, err = slowest.Cycle(ctx, m)
 	}
-	f.reconcile()
+	if f.reconcile(); fallsShort && f.Worst != nil && f.slowest != nil && f.slowest.Measure > f.Worst.Measure {
+		f.Worst = nil
+	}
 	return f, err
+}
+
+// worstFallsShort reports whether the search for the bound has left room for a slower instance.
+func (f *finding) worstFallsShort() bool {
+	if f.Worst == nil || f.Theorem == nil {
+		return f.Worst == nil
+	}
+	bound := f.Theorem.Bound.Float64()
+	return f.Worst.Measure < bound-(1-tightShare)*math.Abs(bound)
 }
 
 // reconcile sets aside an instance that contradicts the theorem, which has the exact check on its side.
