@@ -19,7 +19,7 @@ const (
 	// tiny is the share of the measure's size within which a bound counts as 0.
 	tiny = 1e-12
 	// spare is the share of an instance's measure that is not claimed, for the constraints that it misses by rounding.
-	// It is spareFactor times the largest miss if that is more.
+	// If that is more, spareFactor times the largest miss is taken, as a share of the measure's terms.
 	spare, spareFactor = 1e-6, 20
 )
 
@@ -55,9 +55,18 @@ func (s *sample) near(bound float64) bool {
 	return !math.IsInf(bound, 1) && s.measure() >= bound-2*nearly*math.Abs(bound)-tiny*math.Ldexp(1, s.shift)
 }
 
-// attains is near without the allowance for a bound that counts as 0. Such a bound may be many times the least.
+// attains reports whether a feasible sample shows a bound to be the least. One that counts as 0 may be many times that.
 func (s *sample) attains(bound float64) bool {
-	return !math.IsInf(bound, 1) && s.measure() >= bound-2*nearly*math.Abs(bound)
+	return !math.IsInf(bound, 1) && s.assured() >= bound-2*nearly*math.Abs(bound)
+}
+
+// assured returns the measure less what may come from rounding and from the constraints that the sample misses.
+// That goes by the measure's terms, which may cancel, and is at least the square of what rounding leaves of a vector.
+func (s *sample) assured() float64 {
+	own := s.read(&s.groups[len(s.groups)-1])
+	measure, terms := own.sum(&s.measured, slots{})
+	failure := s.misses(math.Inf(-1), 0).worst
+	return measure - max(spare*math.Abs(measure), max(met, spareFactor*failure)*terms, math.Ldexp(tiny*tiny, s.shift))
 }
 
 // flatten returns an instance that nearly attains the bound, in as few dimensions as it can, or nil.
@@ -74,11 +83,11 @@ func (s *sample) flatten(ctx context.Context, bound float64, feasible bool) *Ins
 			break
 		}
 		if low := start(); low != nil && low.polish(ctx) {
-			return low.instance(met)
+			return low.instance()
 		}
 	}
-	if whole := s.misses(math.Inf(-1), 0); feasible && whole.worst <= violation {
-		return s.instance(whole.worst)
+	if feasible && s.misses(math.Inf(-1), 0).worst <= violation {
+		return s.instance()
 	}
 	return nil
 }
@@ -174,13 +183,9 @@ func (s *sample) rank() (rank int) {
 	return max(rank, 1)
 }
 
-// instance returns the sample, whose constraints fail by at most the given share.
-func (s *sample) instance(failure float64) *Instance {
-	m, own := s.Method, s.read(&s.groups[len(s.groups)-1])
-	measure, terms := own.sum(&s.measured, slots{})
-	// Where the measure's terms cancel, what is left of them may come from the misses alone.
-	in := &Instance{Measure: measure - max(max(spare, spareFactor*failure)*math.Abs(measure), met*terms), Dimension: s.symbols.Cols}
-	for k, o := range m.Oracles {
+func (s *sample) instance() *Instance {
+	in := &Instance{Measure: s.assured(), Dimension: s.symbols.Cols}
+	for k, o := range s.Method.Oracles {
 		r, queries := s.read(&s.groups[k]), Queries{Name: o.Name}
 		star := len(r.heights) - 1
 		optimal := dense.Row(r.points, 2*star+1)

@@ -198,3 +198,31 @@ func replay(t *rapid.T, m *firstorder.Method, in *dissipation.Instance) (measure
 	}
 	return measure
 }
+
+// The worst case of each measure is exactly 0, so no instance exceeds 0, and no bound above 0 is the least.
+func TestRoundingNearZeroIsNeitherAnInstanceNorALeastBound(t *testing.T) {
+	const (
+		descent  = "function f: convex, smooth(1); state x; next x = x - grad(f, x); "
+		averaged = "operator T: lipschitz(1); fixed-point T; state x; next x = x + (T(x) - x)/4; "
+		implicit = "operator A: monotone, lipschitz(1); state x; next x = resolvent(A, 1, x); "
+	)
+	for _, text := range []string{
+		descent + "measure f(x) - f(x0)",
+		descent + "measure f(xstar) - f(x)",
+		descent + "measure k*(f(x) - f(xstar)) + (norm2(x - xstar) - norm2(x0 - xstar))/2",
+		averaged + "measure norm2(x - T(x)) - norm2(x0 - T(x0))",
+		implicit + "measure norm2(x - xstar) - norm2(x0 - xstar)",
+	} {
+		for _, horizon := range []string{"1", "2", "4"} {
+			found, err := dissipation.Analyse(t.Context(), written(t, text+"; param horizon = "+horizon), dissipation.Settings{})
+			switch {
+			case err != nil || found.Theorem == nil:
+				t.Errorf("no bound after %s steps of %s: %v", horizon, text, err)
+			case found.Worst != nil && found.Worst.Measure > 0:
+				t.Errorf("an instance claims %v after %s steps of %s", found.Worst.Measure, horizon, text)
+			case found.Least && found.Theorem.Bound.Sign() > 0:
+				t.Errorf("%v is called the least bound after %s steps of %s", found.Theorem.Bound.Float64(), horizon, text)
+			}
+		}
+	}
+}

@@ -123,7 +123,8 @@ func (c *cuttingPlanes) prove(ctx context.Context, p *program) (*solved, error) 
 			if c.theorem == nil || theorem.Bound.Cmp(c.theorem.Bound) < 0 {
 				c.theorem = theorem
 			}
-			c.least = c.least || c.complete && !c.hidden && k == 0 && s.Status == sdp.Optimal
+			countsAsZero := math.Abs(c.bound()) <= math.Ldexp(tiny, s.shift)
+			c.least = c.least || c.complete && !c.hidden && k == 0 && s.Status == sdp.Optimal && !countsAsZero
 			break
 		}
 	}
