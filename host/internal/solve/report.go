@@ -108,7 +108,9 @@ func (r *result) reason() string {
 	case status == lagrangian.NoMaximum:
 		text := fmt.Sprintf("the likelihood has no maximum. It keeps rising as the values of %s go to infinity, since they then predict some "+
 			"observations with certainty at no cost to the others. Add data in which the other choices occur", strings.Join(r.found.Runaway, " and "))
-		if r.prior != "" {
+		if r.problem.Residuals != 0 {
+			return text + ", or narrow the prior: it is too wide for its maximum to be found."
+		} else if r.prior != "" {
 			return text + ", or give " + r.prior + "=SIGMA."
 		}
 		return text + "."
