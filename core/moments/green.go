@@ -3,11 +3,14 @@ package moments
 import (
 	"context"
 	"fmt"
+	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/lapack64"
 
 	"github.com/lurie-toolbox/lurie/core/internal/dense"
 	"github.com/lurie-toolbox/lurie/core/internal/kernel"
@@ -26,15 +29,15 @@ import (
 // Past the largest stable step GMRES can crawl on for many cycles. Before it, it takes one or two.
 const mostReducedCycles = 5
 
+// G takes no account of the steps, so the z have to cancel what it adds up while the weights have long moved on. The error
+// of a solution grows as the square of that lag, the chain's time over the fastest weight's. At this one it is about 1e-8.
+const mostLag = 100
+
 // reducible reports whether, for a table, those unknowns are far fewer than the moments, and pairs of terms no more.
 func (m *Model) reducible(s *markov.System) bool {
 	const saving = 4
 	terms, moments := countTerms(s), s.Nodes()*dense.Triangle(s.Dim())
 	return len(s.Shared) == 0 && m.chain.Closed == 1 && terms*max(saving*s.Dim(), terms) < moments
-}
-
-func (op *operator) reducible() bool {
-	return op.shape == shape{order: 2} && op.steps.tabular && op.model.reducible(op.steps.system)
 }
 
 // A reduced vector holds X̄, and then the part of each z that comes from R, laid out as steps.sent is.
@@ -44,21 +47,37 @@ type reduced struct {
 	ends  []int          // the vertex that each row of steps.sent enters
 }
 
-// solveReduced is like [resolvent.solve] for an operator that is reducible.
-func (r *resolvent) solveReduced(ctx context.Context, b []float64, goal krylov.Goal) ([]float64, error) {
-	op, t := r.op, r.op.steps
-	green, err := op.chain.Green(r.shift)
-	if err != nil {
-		return nil, errElsewhere
+// reduce returns the reduced equations, or nil if the whole ones are to be solved. A large table has no room for that.
+func (r *resolvent) reduce() (*reduced, error) {
+	op := r.op
+	if op.shape != (shape{order: 2}) || !op.steps.tabular || !op.model.reducible(op.steps.system) {
+		return nil, nil
 	}
-	x, system := op.space.Get(), reduced{resolvent: r, green: green}
-	for vertex, last := range t.firstInto[1:] {
+	green, err := op.chain.Green(r.shift)
+	fastest := 0.0
+	for _, value := range r.average.Values {
+		fastest = max(fastest, cmplx.Abs(value))
+	}
+	if err != nil || !(fastest*lapack64.Lange(lapack.MaxColumnSum, green, make([]float64, green.Cols)) <= mostLag) {
+		if op.model.large {
+			return nil, errElsewhere
+		}
+		return nil, nil
+	}
+	system := &reduced{resolvent: r, green: green}
+	for vertex, last := range op.steps.firstInto[1:] {
 		system.ends = append(system.ends, slices.Repeat([]int{vertex}, last-len(system.ends))...)
 	}
+	return system, nil
+}
+
+// solve is like [resolvent.solve].
+func (r reduced) solve(ctx context.Context, b []float64, goal krylov.Goal) ([]float64, error) {
+	op, t, x := r.op, r.op.steps, r.op.space.Get()
 	clear(t.sent.Data)
 	clear(op.bar(x))
 	rest := func(x []float64) blas64.General { return kernel.Matrix(op.nodes, op.width, x[op.width:]) }
-	kernel.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Rows(green, 0, op.nodes, op.nodes), rest(b), 0, rest(x))
+	kernel.Gemm(blas.NoTrans, blas.NoTrans, 1, dense.Rows(r.green, 0, op.nodes, op.nodes), rest(b), 0, rest(x))
 	op.each(0, op.nodes, func(w *workspace, s int) { op.send(w, x, s) })
 	rhs := slices.Concat(op.bar(b), t.sent.Data)
 	r.preconditionBar(op.bar(rhs))
@@ -70,7 +89,7 @@ func (r *resolvent) solveReduced(ctx context.Context, b []float64, goal krylov.G
 		if products++; products > mostReducedCycles*goal.Restart {
 			return fmt.Errorf("%w: a linear solve took over %d steps", ErrNoConvergence, products-1)
 		}
-		system.apply(dst, y)
+		r.apply(dst, y)
 		op.model.tick()
 		return ctx.Err()
 	}, rhs, goal)
@@ -79,11 +98,11 @@ func (r *resolvent) solveReduced(ctx context.Context, b []float64, goal krylov.G
 		return nil, err
 	}
 	defer space.Put(solution)
-	system.sendAll(solution)
+	r.sendAll(solution)
 	copy(x, op.bar(solution))
 	op.each(0, op.nodes, func(_ *workspace, s int) {
-		for row, end := range system.ends {
-			t.addCross(op.rest(x, s), dense.Row(green, s)[end], row, op.dim)
+		for row, end := range r.ends {
+			t.addCross(op.rest(x, s), dense.Row(r.green, s)[end], row, op.dim)
 		}
 	})
 	return x, nil

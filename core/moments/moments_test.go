@@ -432,3 +432,38 @@ func TestALargeTableAgreesWithElimination(t *testing.T) {
 		}
 	}
 }
+
+// twoRooms returns tabular TD on two sets of states, with a small chance of crossing from one to the other.
+func twoRooms(crossing, alpha float64) *markov.System {
+	const room = 10
+	d := newDraw(1)
+	mdp := &input.MDP{
+		Gamma: 0.5, States: 2 * room, Actions: 1, Start: d.law(2*room, 0), Terminal: make([]bool, 2*room),
+		Policy: slices.Repeat([]float64{1}, 2*room), Behavior: slices.Repeat([]float64{1}, 2*room),
+	}
+	for s := range 2 * room {
+		first, other, chance := s/room*room, s/room*room+d.IntN(room), 0.5
+		if s == first {
+			other, chance = room-s, crossing
+		}
+		mdp.Edges = append(mdp.Edges, input.Edge{State: s, Next: first + (s+1)%room, Probability: 1 - chance, Reward: d.NormFloat64()},
+			input.Edge{State: s, Next: other, Probability: chance, Reward: d.NormFloat64()})
+	}
+	return textbook{method: "td", mdp: mdp, alpha: alpha, n: 1, target: 1}.describe()
+}
+
+func TestATableOnAChainThatLagsItsWeightsIsRightOrUndecided(t *testing.T) {
+	for _, crossing := range []float64{3e-7, 1e-7, 3e-8} {
+		s := twoRooms(crossing, 0.05)
+		_, want := solve(t, s, Settings{only: elimination}, nil)
+		for _, large := range []bool{false, true} {
+			m := must(New(t.Context(), s, Settings{only: iteration}))
+			m.large = large
+			if steady, err := m.Steady(t.Context()); err == nil {
+				near(t, "steady mse", steady.MSE, want.steady.MSE, 1e-5, 0)
+			} else if !large || m.HasLongRun() {
+				t.Errorf("at %g: %v", crossing, err)
+			}
+		}
+	}
+}

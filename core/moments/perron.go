@@ -214,10 +214,12 @@ func (op *operator) solveTest(ctx context.Context, shift float64, rhs []float64,
 // solveRoughly aims at a solution for b that leaves a residual of the given size.
 func (r *resolvent) solveRoughly(ctx context.Context, b []float64, residual float64, deflate func(x, b []float64)) ([]float64, error) {
 	op, goal := r.op, krylov.Goal{Tolerance: residual / krylov.Norm(b), Restart: r.restart}
-	if op.reducible() && deflate == nil {
-		return r.solveReduced(ctx, b, krylov.Goal{Tolerance: reducedSolve})
-	}
 	if deflate == nil {
+		if system, err := r.reduce(); err != nil {
+			return nil, err
+		} else if system != nil {
+			return system.solve(ctx, b, krylov.Goal{Tolerance: reducedSolve})
+		}
 		goal.Tolerance = min(goal.Tolerance, roughSolve)
 	}
 	// The preconditioner is on the right, so that GMRES works on the residual that matters.

@@ -159,8 +159,10 @@ func (r *resolvent) goal(tolerance float64) krylov.Goal {
 
 // solve returns the solution for b.
 func (r *resolvent) solve(ctx context.Context, b []float64, tolerance float64) ([]float64, error) {
-	if r.op.reducible() {
-		return r.solveReduced(ctx, b, r.goal(tolerance))
+	if system, err := r.reduce(); err != nil {
+		return nil, err
+	} else if system != nil {
+		return system.solve(ctx, b, r.goal(tolerance))
 	}
 	// Both sides are negated, which spares a pass over each product.
 	space, apply := r.op.space, r.op.shifted(ctx, -r.shift)
