@@ -64,7 +64,7 @@ func (op *operator) davidson(ctx context.Context) (value float64, vector []float
 			return value, nil, err
 		}
 		value, next = best, op.space.Get()
-		if s.correct(next, r, vectors[0]) <= gapTolerance*max(math.Abs(value), op.unitOfGap())+roundingFloor*op.steps.size {
+		if s.correct(next, r, vectors[0]) <= gapTolerance*math.Abs(value)+roundingFloor*op.steps.size {
 			krylov.Combine(next, 0, vectors[0], s.Vectors)
 			return value, next, nil
 		}

@@ -51,12 +51,16 @@ func (op *operator) wideGap(ctx context.Context) (float64, error) {
 	return op.gapByPowers(ctx, 0, plainBudget)
 }
 
-// gapByPowers returns 1 − ρ(T) to an absolute tolerance, given the gap of a mode that is known to occur, or 0.
+// gapByPowers returns 1 − ρ(T), given the gap of a mode that is known to occur, or 0.
 func (op *operator) gapByPowers(ctx context.Context, known float64, budget int) (float64, error) {
 	floor := (1 - known) * indicator(known != 0)
-	radius, err := krylov.Radius(op.space, op.shifted(ctx, 1), krylov.RadiusSearch{
-		Period: op.chain.Period, Floor: floor, Tolerance: plainTolerance, Budget: budget, Vectors: basisLength(op.space.Length),
-	})
+	search := krylov.RadiusSearch{Period: op.chain.Period, Floor: floor, Tolerance: plainTolerance, Budget: budget, Vectors: basisLength(op.space.Length)}
+	radius, err := krylov.Radius(op.space, op.shifted(ctx, 1), search)
+	// Near the largest stable step the gap is far less than expected, and its digits need a finer tolerance.
+	if gap := math.Abs(1 - radius); err == nil && op.order == 2 && gap < leastByPowers {
+		search.Tolerance = plainTolerance*gap/leastByPowers + roundingFloor
+		radius, err = krylov.Radius(op.space, op.shifted(ctx, 1), search)
+	}
 	switch {
 	case err == nil && known != 0 && radius == floor:
 		return known, nil // with all its digits

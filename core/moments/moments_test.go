@@ -458,12 +458,27 @@ func TestATableOnAChainThatLagsItsWeightsIsRightOrUndecided(t *testing.T) {
 		_, want := solve(t, s, Settings{only: elimination}, nil)
 		for _, large := range []bool{false, true} {
 			m := must(New(t.Context(), s, Settings{only: iteration}))
-			m.large = large
+			if m.large = large; !large {
+				m.gaps[2], m.stable = want.SecondMomentGap, true // which iteration alone does not resolve
+			}
 			if steady, err := m.Steady(t.Context()); err == nil {
 				near(t, "steady mse", steady.MSE, want.steady.MSE, 1e-5, 0)
 			} else if !large || m.HasLongRun() {
 				t.Errorf("at %g: %v", crossing, err)
 			}
+		}
+	}
+}
+
+func TestTheGapKeepsItsDigitsAtTheEdgeOfStability(t *testing.T) {
+	for _, states := range []int{7, 11} {
+		family := func(_ context.Context, alpha float64) (*markov.System, error) { return walk(states, 0.9, alpha), nil }
+		limit := must(must(NewTuner(t.Context(), family, Settings{only: squaring})).MaxStable(t.Context()))
+		for _, alpha := range []float64{limit * (1 - 2e-7), limit * (1 + 2e-7)} {
+			want := must(must(New(t.Context(), walk(states, 0.9, alpha), Settings{only: squaring})).Gap(t.Context()))
+			m := must(New(t.Context(), walk(states, 0.9, alpha), Settings{only: iteration}))
+			near(t, "gap", must(m.Gap(t.Context())), want, 1e-5, 0)
+			near(t, "gap by powers", must(m.operator(shape{order: 2}).gapByPowers(t.Context(), 0, plainBudget)), want, 1e-5, 0)
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (op *operator) gapByDavidson(ctx context.Context) (float64, error) {
 		return 0, errElsewhere
 	}
 	size := max(math.Abs(value), op.unitOfGap())
-	for margin := proofMargin*size + 100*op.steps.resolution(); ; margin *= widening {
+	for margin := proofMargin*math.Abs(value) + 100*op.steps.resolution(); ; margin *= widening {
 		// Beside an eigenvalue the solution is mostly its vector, which GMRES would otherwise have to find again.
 		pole, err := op.signedPole(ctx, value+margin, aids{deflate: func(x, b []float64) { kernel.Axpy(dense.Trace(b, op.dim)/margin, vector, x) }})
 		if err == nil && pole < 0 {
