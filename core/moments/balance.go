@@ -53,3 +53,16 @@ func (t *steps) restore(block []float64, order int) []float64 {
 	}
 	return block
 }
+
+// gain returns about the most that one step can multiply x by, in the units of the description.
+func (t *steps) gain() float64 {
+	most := 0.0
+	for i := range t.u.Rows {
+		u, v, writes, reads := dense.Row(t.u, i), dense.Row(t.v, i), 0.0, 0.0
+		for j, unit := range t.units[:t.dim] {
+			writes, reads = max(writes, math.Abs(u[j]*unit)), max(reads, math.Abs(v[j]/unit))
+		}
+		most = max(most, writes*reads)
+	}
+	return most
+}

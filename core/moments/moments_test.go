@@ -482,3 +482,21 @@ func TestTheGapKeepsItsDigitsAtTheEdgeOfStability(t *testing.T) {
 		}
 	}
 }
+
+// The walk seldom gets as far as the mode that multiplies by a million, but that is a large part of the mean square.
+func TestARemoteModeWithALargeGainCounts(t *testing.T) {
+	const nodes, remote, last = 400, 130, 400
+	modes, start := make([]jump.Mode, nodes), make([]float64, nodes)
+	for s := range modes {
+		modes[s] = jump.Mode{Delta: []float64{-1e-3, 0, 0, -1e-3}, G: []float64{0, 0}, Next: make([]float64, nodes)}
+		modes[s].Next[max(s-1, 0)], modes[s].Next[min(s+1, nodes-1)] = 0.5, 0.5
+	}
+	modes[remote].Delta, start[0] = []float64{-1, 1e6, 0, -1}, 1
+	b := jump.NewBuilder()
+	b.Switch([]float64{1, 1}, start, modes)
+	m := must(New(t.Context(), must(b.Build()), Settings{}))
+	got := must(m.Trajectory(t.Context(), []int64{last}))[0].MSE
+	must(0, m.stepwise(t.Context(), 2, []int64{last}, func(_ int, bar, _ []float64) {
+		near(t, "mse", got, m.mse(m.steps.restore(bar, 2)), 1e-8, 0)
+	}))
+}

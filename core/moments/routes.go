@@ -20,6 +20,10 @@ const denseOrder, distantDenseOrder, mostDenseOrder = 200, 600, 1600
 // less than keeping a basis, up to so many steps. The last is about half an hour.
 const briefWork, tableSteps, mostPlainWork = 2e7, 5000, 2e13
 
+// A polynomial in T errs by about 1e-12 of the whole at a node that holds far less, and a step from there magnifies that by
+// the square of its gain. Past this gain only plain steps keep their digits.
+const mostPolynomialGain = 100
+
 // A family is a kind of algorithm, to which tests confine a model.
 type family int
 
@@ -151,9 +155,10 @@ func (m *Model) propagate(ctx context.Context, order int, targets []int64, visit
 	})
 	unsplit := m.operator(shape{order: order, lifted: true, unsplit: true})
 	work, short := float64(last)*op.work(), last == asked && m.settings.only != iteration
+	steep := m.steps.gain() > mostPolynomialGain && last <= longestPolynomial && work <= mostPlainWork
 	_, err := answer(ctx, m, "trajectory", []route[struct{}]{
 		{"squaring", op.denseUpTo(limit), square},
-		{"plain steps", short && work <= briefWork, plain},
+		{"plain steps", short && (work <= briefWork || steep), plain},
 		{"Chebyshev", order == 2 && m.stable && last <= longestPolynomial && math.IsInf(m.chain.Memory(), 0), by(unsplit.chebyshev)},
 		{"plain steps", short && m.steps.sparse != nil && last <= tableSteps, plain},
 		{"Krylov", !m.large, by(op.krylovEvolve)},
