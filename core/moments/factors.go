@@ -85,17 +85,22 @@ func (op *operator) factorBudget() float64 {
 	return least
 }
 
-// suitsElimination reports whether no mode is too slow for it, and no pivot likely to vanish.
-// One does if an entry of x moves only by way of others, as θ does in GTD.
+// suitsElimination reports whether no mode is too slow for it.
 func (m *Model) suitsElimination() bool {
-	const leastPivot = 0.01 // against the rest of its row of Ā
-	for i, value := range m.average.Values {
-		row := dense.Row(m.steps.average, i)[:m.steps.dim]
-		if !m.insists && (cmplx.Abs(value) < slowestEliminated || math.Abs(row[i]) < leastPivot*dense.Largest(row)) {
-			return false
+	return m.insists || !slices.ContainsFunc(m.average.Values, func(value complex128) bool { return cmplx.Abs(value) < slowestEliminated })
+}
+
+// factorsAt is like [operator.factors], but nil too if a pivot is likely to vanish at the shift. If an
+// entry of x moves only by way of others, as θ does in GTD, then one pivot is no more than the shift.
+func (op *operator) factorsAt(shift float64) *factors {
+	const leastPivot, leastShift = 0.01, 1e-8 // against the rest of a row of Ā
+	for i := range op.steps.dim {
+		row := dense.Row(op.steps.average, i)[:op.steps.dim]
+		if size := dense.Largest(row); !op.episode && math.Abs(row[i]) < leastPivot*size && shift < leastShift*size {
+			return nil
 		}
 	}
-	return true
+	return op.factors()
 }
 
 // edgeMaps returns the H of all edges, one below the other, or nil if they have too many entries.

@@ -109,7 +109,7 @@ func (m *Model) gap(ctx context.Context, order int) (gap float64, err error) {
 func (m *Model) stability(ctx context.Context, patient bool) (float64, error) {
 	op := m.operator(shape{order: 2})
 	small := op.denseUpTo(denseOrder)
-	if !small && op.factors() != nil {
+	if !small && op.factorsAt(0) != nil {
 		op = m.operator(shape{order: 2, unsplit: true})
 	}
 	return answer(ctx, m, "stability", []route[float64]{
@@ -127,7 +127,7 @@ func (op *operator) solveAtOne(ctx context.Context, source []float64) ([]float64
 	direct := func(context.Context) ([]float64, error) { return op.denseFixedPoint(source) }
 	return answer(ctx, op.model, question, []route[[]float64]{
 		{"dense LU", op.denseUpTo(denseOrder) && (!op.episode || op.model.settings.only == squaring), direct},
-		{"elimination", true, func(context.Context) ([]float64, error) { return op.factors().solve(op, 0, source) }},
+		{"elimination", true, func(context.Context) ([]float64, error) { return op.factorsAt(0).solve(op, 0, source) }},
 		{"GMRES", true, func(ctx context.Context) ([]float64, error) {
 			r, err := op.resolvent(ctx, 0)
 			if err != nil {

@@ -55,7 +55,7 @@ type resolvent struct {
 // a solution that rounding may spoil. The caller keeps some vectors of its own, which GMRES must leave room for.
 func (op *operator) inverse(ctx context.Context, shift, scale, tolerance float64, kept int) (inverse krylov.Operator, rounding float64, err error) {
 	var solve func(b []float64) ([]float64, error)
-	if f := op.factors(); f != nil {
+	if f := op.factorsAt(shift); f != nil {
 		solve, rounding = func(b []float64) ([]float64, error) { return f.solve(op, shift, b) }, min(mostRounding, dense.Epsilon/math.Abs(shift))
 	} else {
 		r, err := op.resolvent(ctx, shift)
