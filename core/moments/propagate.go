@@ -182,7 +182,8 @@ func (p *propagator) advance(ctx context.Context) error {
 // invertedLength returns how far a shift-and-invert step can be expected to carry.
 func (p *propagator) invertedLength(ctx context.Context) (int64, error) {
 	op := p.op
-	if p.left() < shortestInverted || p.k == 0 {
+	// The radius and the solves can cost far more than a short way by polynomials, and seldom much less.
+	if p.left() <= longestPolynomial || p.k == 0 {
 		return 0, nil
 	}
 	gap, err := op.model.gap(ctx, op.order)
