@@ -57,8 +57,12 @@ func ScaleOf(a Matrix) (scale Scale) {
 // ErrTooLong says that an elimination would take more than some ten seconds.
 var ErrTooLong = errors.New("a matrix has too many rows and digits to check")
 
-// maxElimination bounds size³·(size·bits)², which is in proportion to the time.
 const maxElimination = 2e15
+
+// EliminationWork returns size³·(size·bits)², which is in proportion to the time that [PositiveDefinite] takes.
+func EliminationWork(size, bits int) float64 {
+	return math.Pow(float64(size), 5) * math.Pow(float64(bits), 2)
+}
 
 // PositiveDefinite reports whether the symmetric matrix with the lower triangle
 // a is positive definite, which is to say that its leading minors are positive.
@@ -67,7 +71,7 @@ func PositiveDefinite(ctx context.Context, a Matrix) (bool, error) {
 		return a[0].At(0).Sign() > 0, nil
 	}
 	scale := ScaleOf(a)
-	if math.Pow(float64(len(a)), 5)*math.Pow(float64(scale.Bits()), 2) > maxElimination {
+	if EliminationWork(len(a), scale.Bits()) > maxElimination {
 		return false, ErrTooLong
 	}
 	minors, err := leadingMinors(ctx, a, scale)

@@ -30,6 +30,15 @@ func (v Scaled) Has(k int) bool { return !v.entries.At(k).IsZero() }
 // At returns entry k.
 func (v Scaled) At(k int) Number { return v.entries.At(k).Mul(v.unit) }
 
+// Bits returns the length of the longest number that v holds.
+func (v Scaled) Bits() int {
+	longest := v.unit.Bits()
+	for _, x := range v.entries {
+		longest = max(longest, x.Bits())
+	}
+	return longest
+}
+
 // Dot returns the inner product of v and w.
 func (v Scaled) Dot(w Vector) Number { return v.entries.Dot(w).Mul(v.unit) }
 

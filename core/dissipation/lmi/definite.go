@@ -104,7 +104,11 @@ func (b *Basis) definite(ctx context.Context, products []Product, block int, sym
 	if b.surelyDefinite(products, block, symbols) {
 		return true, nil
 	}
-	if len(symbols) > maxEliminated {
+	bits := 0
+	for _, v := range b.Vectors {
+		bits = max(bits, v.Bits())
+	}
+	if len(symbols) > maxEliminated || exact.EliminationWork(len(symbols), 2*bits) > maxWork {
 		return false, nil
 	}
 	entries := make([]exact.Vector, len(b.Vectors))
@@ -124,5 +128,6 @@ func (b *Basis) definite(ctx context.Context, products []Product, block int, sym
 	return positive, err
 }
 
-// maxEliminated is the largest matrix that is written out in rationals, where the error bounds do not decide.
-const maxEliminated = 100
+// Where the error bounds do not decide, a matrix is written out in rationals if it has at most so many rows,
+// and its vectors are short enough for that and the elimination to take about a second.
+const maxEliminated, maxWork = 100, 1e14
