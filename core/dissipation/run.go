@@ -13,13 +13,13 @@ import (
 const (
 	// fewConstraints is the number up to which all of a run's constraints are used from the outset.
 	fewConstraints = 60
-	// affordable is the number past which constraints are not added for the sake of an instance alone.
+	// affordable is the number past which constraints are added sparingly while the bound does not fall.
 	affordable = 1200
 	// mostRounds bounds how often violated constraints are added.
 	mostRounds = 40
 	// Once under one constraint in few is violated, the rounds are nearly over and may go on to a smaller penalty.
 	few = 20
-	// gain is the share by which the bound must fall for a round to shed constraints.
+	// gain is the least share of the bound that is worth shedding constraints for, or a costly round.
 	gain = 1e-3
 	// firstPenalty is the price of an instance's squared size, as a share of the bound, and lastPenalty the least that is tried.
 	firstPenalty, lastPenalty = 1e-4, 1e-9
@@ -167,7 +167,7 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) error {
 			break
 		}
 		stalled := round > 0 && bounded && c.bound() > before-costTolerance*math.Abs(before)
-		if stalled && !penalised && len(c.constraints) > affordable {
+		if stalled && c.futile(sample, penalised) {
 			break
 		}
 		// Constraints are shed only while the bound falls, so the rounds cannot go in circles.
@@ -184,6 +184,21 @@ func (c *cuttingPlanes) rounds(ctx context.Context, first *program) error {
 		penalised = penalised || s.restricted || stalled
 	}
 	return cmp.Or(err, ctx.Err())
+}
+
+// futile reports whether to give up after a round that has not lowered the bound.
+func (c *cuttingPlanes) futile(worst *sample, penalised bool) bool {
+	bound := c.bound()
+	switch {
+	case worst.measure() > bound+math.Abs(bound):
+		return true // no run is so far above a proved bound, so this one is rounding
+	case len(c.constraints) <= affordable:
+		return false
+	case !penalised || c.attained() > bound-gain*math.Abs(bound):
+		return true
+	}
+	// A round with a penalty proves nothing, but its worst case shows whether the bound could fall.
+	return len(c.constraints) > 2*affordable && worst.near(bound)
 }
 
 // learn takes from a round's worst case what it can: a better theorem, and an instance.
