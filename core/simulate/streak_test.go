@@ -38,7 +38,7 @@ func randomRelative(random *rand.Rand) update {
 			if !seldom() {
 				b.Next(y.Own(), w.Times(weight()).Plus(y.Own().Times(weight())))
 			}
-			if seldom() && seldom() {
+			if random.IntN(16) == 0 {
 				b.Next(y.Other(), y.Other().Times(half))
 			}
 		}
