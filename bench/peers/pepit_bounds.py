@@ -11,6 +11,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 
 from PEPit.examples import composite_convex_minimization as composite
@@ -33,7 +34,8 @@ EXAMPLES: dict[str, Callable[..., tuple[float, float | None]]] = {
 
 def timed(name: str, steps: int, solver: str) -> tuple[float, float]:
     start = time.perf_counter()
-    value, _ = EXAMPLES[name](n=steps, solver=solver, verbose=-1)
+    with redirect_stdout(sys.stderr):  # PEPit prints its warnings whatever the verbosity
+        value, _ = EXAMPLES[name](n=steps, solver=solver, verbose=-1)
     return time.perf_counter() - start, value
 
 
