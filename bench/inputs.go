@@ -96,10 +96,12 @@ func numbered(stem string, count int) (names []string) {
 }
 
 // mdp has two actions with three successors each, and features whose sizes fall tenfold.
-func (m *maker) mdp(states, features int) sdk.Arg {
+// The shape is that of the features: [states][d], or [states][2][d].
+func (m *maker) mdp(shape ...int) sdk.Arg {
+	states, features := shape[0], shape[len(shape)-1]
 	uniform := array(func(int) float64 { return 0.5 }, states, 2).Data
 	mdp := &input.MDP{Gamma: 0.93, States: states, Actions: 2, Terminal: make([]bool, states), Policy: uniform, Behavior: uniform,
-		Start: array(func(int) float64 { return 1 / float64(states) }, states).Data, Features: m.normal(1/math.Sqrt(float64(features)), states, features)}
+		Start: array(func(int) float64 { return 1 / float64(states) }, states).Data, Features: m.normal(1/math.Sqrt(float64(features)), shape...)}
 	for k := range mdp.Features.Data {
 		mdp.Features.Data[k] *= math.Pow(0.1, float64(k%features)/float64(features))
 	}

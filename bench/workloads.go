@@ -12,6 +12,7 @@ import (
 	"github.com/lurie-toolbox/lurie/core/input"
 	"github.com/lurie-toolbox/lurie/core/lagrangian"
 	"github.com/lurie-toolbox/lurie/core/markov"
+	"github.com/lurie-toolbox/lurie/core/meanfield"
 	"github.com/lurie-toolbox/lurie/core/moments"
 	"github.com/lurie-toolbox/lurie/core/regression"
 	"github.com/lurie-toolbox/lurie/core/simulate"
@@ -56,8 +57,16 @@ func (m *maker) workloads(plugin sdk.Plugin, method sdk.Method, size int, data s
 		if _, learns := sdk.FindParam(method.Params, "mdp"); !learns {
 			return chainWorkloads(method, m.modes([]int{3, 60, 600}[size]))
 		}
-		process := m.mdp([]int{11, 300, 3000}[size], []int{3, 12, 12}[size])
-		return append(chainWorkloads(method, process, sdk.Args("alpha=0.03")[0]), stableStepWorkload(method, process))
+		states, features := []int{11, 300, 3000}[size], []int{3, 12, 12}[size]
+		process, alpha := m.mdp(states, features), sdk.Args("alpha=0.03")[0]
+		if _, err := method.Describe(process, alpha); err != nil { // it learns the values of actions
+			process = m.mdp(states, 2, features)
+		}
+		args := []sdk.Arg{process, alpha}
+		if must(method.Describe(args...)).Markov.HasTrace() {
+			return traceWorkloads(method, args...)
+		}
+		return append(chainWorkloads(method, args...), stableStepWorkload(method, process))
 	}
 	args := m.problem(method.Name, size)
 	return []workload{newWorkload("solve", method, args, nil, func(ctx context.Context) need {
@@ -174,11 +183,21 @@ func sweepOf(system *markov.System) float64 {
 	return 2.5 * float64(system.Dim()*system.Dim()*len(system.Edges))
 }
 
-func chainWorkloads(method sdk.Method, args ...sdk.Arg) []workload {
-	var steps []int64
+// curveSteps returns the steps 0:1000:10, which simulate reports by default.
+func curveSteps() (steps []int64) {
 	for k := range int64(101) {
 		steps = append(steps, 10*k)
 	}
+	return steps
+}
+
+// samplingOf returns the multiply-adds in the simulated runs.
+func samplingOf(system *markov.System) float64 {
+	return float64(simulatedRuns * 1000 * 3 * system.Dim())
+}
+
+func chainWorkloads(method sdk.Method, args ...sdk.Arg) []workload {
+	steps := curveSteps()
 	prepare := func(ctx context.Context) (*markov.System, *moments.Model) {
 		system := must(method.Describe(args...)).Markov
 		model := must(moments.New(ctx, system, moments.Settings{}))
@@ -195,7 +214,26 @@ func chainWorkloads(method sdk.Method, args ...sdk.Arg) []workload {
 		newWorkload("simulate", method, args, []string{fmt.Sprint("runs=", simulatedRuns)}, func(ctx context.Context) need {
 			system, model := prepare(ctx)
 			must(simulate.OnChain(ctx, model.Sampled(), model.FixedPoint(), simulate.ChainSettings{Steps: steps, Runs: simulatedRuns}))
-			return need{multiplyAdds: sweepsOfChain*sweepOf(system) + float64(simulatedRuns*1000*3*system.Dim())}
+			return need{multiplyAdds: sweepsOfChain*sweepOf(system) + samplingOf(system)}
+		}),
+	}
+}
+
+// traceWorkloads are for a learner with a trace, which has a limit of small steps but no exact curve.
+func traceWorkloads(method sdk.Method, args ...sdk.Arg) []workload {
+	prepare := func(ctx context.Context) *meanfield.Field {
+		return must(meanfield.New(ctx, must(method.Describe(args...)).Markov, meanfield.Settings{}))
+	}
+	return []workload{
+		newWorkload("moments", method, args, nil, func(ctx context.Context) need {
+			field := prepare(ctx)
+			must(field.SmallSteps(ctx, must(field.Trace(ctx))))
+			return need{multiplyAdds: sweepsOfChain * sweepOf(field.Given)}
+		}),
+		newWorkload("simulate", method, args, []string{fmt.Sprint("runs=", simulatedRuns)}, func(ctx context.Context) need {
+			field := prepare(ctx)
+			must(simulate.OnChain(ctx, field.Sample(field.Given), field.FixedPoint(), simulate.ChainSettings{Steps: curveSteps(), Runs: simulatedRuns}))
+			return need{multiplyAdds: sweepsOfChain*sweepOf(field.Given) + samplingOf(field.Given)}
 		}),
 	}
 }
