@@ -11,10 +11,19 @@ import (
 // tolerance in x, and returns its positive end. It is Chandrupatla's method: inverse
 // quadratic interpolation where the last three samples allow it, and otherwise bisection.
 func Root(f Function, positive, other Sample, tolerance float64) (Sample, error) {
+	return narrow(f, positive, other, tolerance, 0)
+}
+
+// narrow is [Root] with each sample aimed a distance past the estimate of the root, while the bracket has room for that.
+func narrow(f Function, positive, other Sample, tolerance, past float64) (Sample, error) {
 	var dropped Sample
 	newest, across := other, positive
 	for share := 0.5; math.Abs(across.X-newest.X) > tolerance; share = interpolate(newest, across, dropped) {
-		least := tolerance / 2 / math.Abs(across.X-newest.X)
+		width := math.Abs(across.X - newest.X)
+		if (1-share)*width > 2*past {
+			share += past / width
+		}
+		least := tolerance / 2 / width
 		x := newest.X + min(max(share, least), 1-least)*(across.X-newest.X)
 		value, err := f(x)
 		if err != nil {
@@ -45,13 +54,14 @@ func inverseParabola(a, b, c Sample) float64 {
 		(c.X-a.X)/(b.X-a.X)*a.Value/(c.Value-a.Value)*b.Value/(c.Value-b.Value)
 }
 
-// SmoothRoot is like [Root] for an f that is smooth near its root, known to three digits, and costly to evaluate very
+// SmoothRoot is like [Root] for an f that is smooth near its root, known to three digits, and that may fail very
 // close to it. It interpolates the root as soon as a line and a parabola through three samples around it agree.
 func SmoothRoot(f Function, positive, other Sample, tolerance float64) (float64, error) {
 	const near, around = 1e3, 1e5 // in tolerances, from the nearest sample to the root and to one of the other sign
+	const past = 30               // in tolerances, so that a good estimate does not put a sample on the root itself
 	samples, root := []Sample{positive, other}, math.NaN()
 	found := errors.New("found")
-	end, err := Root(func(x float64) (float64, error) {
+	end, err := narrow(func(x float64) (float64, error) {
 		value, err := f(x)
 		if err != nil {
 			return 0, err
@@ -68,7 +78,7 @@ func SmoothRoot(f Function, positive, other Sample, tolerance float64) (float64,
 			return value, found
 		}
 		return value, nil
-	}, positive, other, tolerance)
+	}, positive, other, tolerance, past*tolerance)
 	if errors.Is(err, found) {
 		return root, nil
 	}
